@@ -1,0 +1,1 @@
+//! Turns scenes and state values into GIFs.

@@ -1,0 +1,1 @@
+//! What a fixed target network adds to DQN.

@@ -1,0 +1,1 @@
+//! DQN with experience replay and no target network.

@@ -1,0 +1,1 @@
+//! Native ports of Gymnasium's classic environments, and mazes.

@@ -1,0 +1,1 @@
+//! Runs any Gymnasium environment in a Python child process.

@@ -1,0 +1,1 @@
+//! Saved policies: safetensors, ONNX and CSV.

@@ -1,0 +1,1 @@
+//! A multilayer perceptron with Adam, on candle and on SIMD.

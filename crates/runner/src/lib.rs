@@ -1,0 +1,1 @@
+//! Hundreds of seeds of Q-learning and DQN in seconds, with honest statistics.

@@ -1,0 +1,1 @@
+//! Bootstrap intervals and other statistics over slices of numbers.

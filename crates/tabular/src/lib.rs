@@ -1,0 +1,1 @@
+//! Q-learning, SARSA, Expected SARSA and Double Q-learning on a table.
