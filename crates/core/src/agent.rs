@@ -11,11 +11,18 @@ pub trait Agent {
     /// A value for each action. Asking must not change what the agent learns later.
     fn values(&mut self, observation: &[f32]) -> &[f32];
 
-    /// Learns from one step of training.
+    /// Learns from one step of training. Steps come in order, and none is left out.
     fn learn(&mut self, transition: &Transition) -> Lesson;
 
+    /// The values of the `next` observation of the transition just learnt from. An agent that has
+    /// already looked that observation up can override this to save doing so again.
+    #[inline]
+    fn next_values(&mut self, next: &[f32]) -> &[f32] {
+        self.values(next)
+    }
+
     /// What the agent has learnt, if it can be saved.
-    fn snapshot(&self) -> Option<Snapshot> {
+    fn snapshot(&mut self) -> Option<Snapshot> {
         None
     }
 }

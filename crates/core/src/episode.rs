@@ -57,6 +57,9 @@ impl EpisodeRules {
 
 /// What differs between training, evaluation and recording.
 pub trait Pilot {
+    /// Whether [`Self::stepped`] passes every step on to [`Agent::learn`].
+    const TEACHES: bool = false;
+
     /// The chance of a random action at the next step.
     fn epsilon(&self) -> f64;
 
@@ -121,7 +124,7 @@ impl World {
 
     /// Plays one episode, epsilon-greedily on the agent's values.
     #[inline]
-    pub fn play(&mut self, agent: &mut dyn Agent, pilot: &mut impl Pilot) -> Result<Outcome, EnvError> {
+    pub fn play<P: Pilot>(&mut self, agent: &mut dyn Agent, pilot: &mut P) -> Result<Outcome, EnvError> {
         let (env, rules, restricts_actions) = (self.env.as_mut(), self.rules, self.restricts_actions);
         let on_offer = |env: &dyn Env| if restricts_actions { env.available() } else { Actions::ALL };
         let [mut observation, mut next] = self.observations.each_mut().map(Vec::as_mut_slice);
@@ -134,7 +137,9 @@ impl World {
             let action = if self.choices.unit() < epsilon {
                 available.random(self.actions, &mut self.choices)
             } else {
-                available.greedy(agent.values(observation), &mut self.choices)
+                let values =
+                    if P::TEACHES && length > 0 { agent.next_values(observation) } else { agent.values(observation) };
+                available.greedy(values, &mut self.choices)
             };
             let step = env.step(action, &mut self.dynamics, next)?;
             available = on_offer(env);

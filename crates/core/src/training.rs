@@ -183,6 +183,9 @@ impl<W> Trainer<'_, W> {
 }
 
 impl<W: Watcher> Pilot for Trainer<'_, W> {
+    // A diverged agent is not taught, but it is not asked for values either.
+    const TEACHES: bool = true;
+
     #[inline]
     fn epsilon(&self) -> f64 {
         self.epsilon

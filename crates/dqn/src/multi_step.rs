@@ -1,0 +1,51 @@
+//! Joins single steps into n-step transitions.
+
+use std::collections::VecDeque;
+
+use qsweep_core::Transition;
+
+use crate::Entry;
+
+pub(crate) struct MultiStep {
+    steps: usize,
+    discount: f32,
+    /// The action and reward of the steps that still wait for their n-th successor, oldest first.
+    waiting: VecDeque<(u32, f32)>,
+    /// Their observations: a ring whose oldest is at `oldest`.
+    observations: Vec<f32>,
+    oldest: usize,
+}
+
+impl MultiStep {
+    pub fn new(steps: usize, discount: f32, width: usize) -> Self {
+        Self {
+            steps,
+            discount,
+            waiting: VecDeque::with_capacity(steps),
+            observations: vec![0.0; steps * width],
+            oldest: 0,
+        }
+    }
+
+    /// Takes a step, and passes on each transition that it completes, with its first observation.
+    /// An episode's end completes them all, so no sum crosses it.
+    pub fn push(&mut self, step: &Transition, mut complete: impl FnMut(&[f32], Entry)) {
+        let width = step.observation.len();
+        let newest = (self.oldest + self.waiting.len()) % self.steps;
+        self.observations[newest * width..][..width].copy_from_slice(step.observation);
+        self.waiting.push_back((step.action as u32, step.reward));
+        let keep = if step.terminated || step.truncated { 0 } else { self.steps - 1 };
+        while self.waiting.len() > keep {
+            let (mut reward, mut discount) = (0.0, 1.0);
+            for (_, later_reward) in &self.waiting {
+                reward += discount * later_reward;
+                discount *= self.discount;
+            }
+            let (action, discount) = (self.waiting[0].0, if step.terminated { 0.0 } else { discount });
+            let entry = Entry { action, reward, discount, next_available: step.next_available };
+            complete(&self.observations[self.oldest * width..][..width], entry);
+            self.waiting.pop_front();
+            self.oldest = (self.oldest + 1) % self.steps;
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! A Q table as CSV.
+
+use qsweep_core::{Board, Snapshot};
+
+use crate::{Error, Policy};
+
+impl Policy {
+    /// A row per state and a column per action, blank where `board` says that a move is unavailable.
+    /// Binned states also get each dimension's bin, counted from 0.
+    pub fn to_csv(&self, board: Option<&Board>) -> Result<String, Error> {
+        let Snapshot::Table { bins, values, .. } = &self.snapshot else {
+            return Err(Error("only a table can be saved as CSV; save a network as .safetensors or .onnx".into()));
+        };
+        let action_name = |action: usize| match board.and_then(|board| board.moves.get(action)) {
+            Some(direction) => format!("{direction:?}").to_lowercase(),
+            None => format!("action_{action}"),
+        };
+        let bin_names = (0..bins.len()).map(|dimension| format!("bin_{dimension}"));
+        let header = ["state".to_owned()].into_iter().chain(bin_names).chain((0..self.actions).map(action_name));
+        // Every field is a number or a name of our own, so none needs quoting.
+        let mut text = header.collect::<Vec<_>>().join(",") + "\n";
+        for (state, row) in values.chunks_exact(self.actions).enumerate() {
+            let available =
+                board.and_then(|board| board.squares.get(state)).map(|square| square.available).unwrap_or_default();
+            let bin = |dimension: usize| state / bins[dimension + 1..].iter().product::<usize>() % bins[dimension];
+            let place = [state].into_iter().chain((0..bins.len()).map(bin)).map(|index| index.to_string());
+            let value = |action: usize| if available.allows(action) { row[action].to_string() } else { String::new() };
+            text += &place.chain((0..self.actions).map(value)).collect::<Vec<_>>().join(",");
+            text.push('\n');
+        }
+        Ok(text)
+    }
+}

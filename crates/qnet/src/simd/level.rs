@@ -1,0 +1,73 @@
+//! The choice of instruction set at run time.
+
+use fearless_simd::{Level, Simd, SimdFloat, dispatch};
+
+/// An instruction set that this processor can run.
+#[derive(Clone, Copy, Debug)]
+pub struct SimdLevel {
+    name: &'static str,
+    level: Level,
+    /// Runs AVX-512's 16 lanes on whatever is there, so that any machine can test that width.
+    #[cfg(test)]
+    sixteen_lanes: bool,
+}
+
+/// A routine written once for vectors `V` of any width.
+pub(super) trait Kernel {
+    type Output;
+    /// Must be `#[inline(always)]`, or it is compiled without the level's instructions.
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) -> Self::Output;
+}
+
+impl SimdLevel {
+    /// The levels that this processor can run, fastest first; the last is `portable`.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        let levels = [
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            ("avx512", best.as_avx512().map(Level::Avx512)),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            ("avx2", best.as_avx2().map(Level::Avx2)),
+            #[cfg(target_arch = "aarch64")]
+            ("neon", best.as_neon().map(Level::Neon)),
+            ("portable", Some(Level::baseline())),
+        ];
+        let level = |(name, level): (_, Option<_>)| {
+            Some(Self {
+                name,
+                level: level?,
+                #[cfg(test)]
+                sixteen_lanes: false,
+            })
+        };
+        levels.into_iter().filter_map(level).collect()
+    }
+
+    /// The fastest level that this processor can run.
+    pub fn best() -> Self {
+        Self::available()[0]
+    }
+
+    /// `avx512`, `avx2`, `neon` or `portable`.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    #[cfg(test)]
+    pub(crate) fn with_sixteen_lanes(self) -> Self {
+        Self { sixteen_lanes: true, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        #[inline(always)]
+        fn at_native_width<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
+            kernel.run::<S, S::f32s>(simd)
+        }
+        #[cfg(test)]
+        if self.sixteen_lanes {
+            return dispatch!(self.level, simd => kernel.run::<_, fearless_simd::f32x16<_>>(simd));
+        }
+        dispatch!(self.level, simd => at_native_width(simd, kernel))
+    }
+}

@@ -1,0 +1,103 @@
+//! Lists of the rows that take part in a product.
+
+use fearless_simd::{Simd, SimdFloat, SimdMask};
+
+use super::level::Kernel;
+use super::matrix::Matrix;
+
+/// Row numbers, with a bound that lets a product check them all at once.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    list: &'a [u32],
+    bound: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub const FIRST: Self = Self { list: &[0], bound: 1 };
+
+    #[inline(always)]
+    pub fn list(self) -> &'a [u32] {
+        self.list
+    }
+
+    /// Every row is below this.
+    #[inline(always)]
+    pub fn bound(self) -> usize {
+        self.bound
+    }
+}
+
+/// The numbers from zero up, to lend out as [`Rows`].
+pub(super) struct Counting(Vec<u32>);
+
+impl Counting {
+    pub fn up_to(count: usize) -> Self {
+        Self((0..count as u32).collect())
+    }
+
+    pub fn first(&self, count: usize) -> Rows<'_> {
+        Rows { list: &self.0[..count], bound: count }
+    }
+}
+
+/// The units of a layer that are not zero across the batch, followed by the bias's row.
+pub(super) struct LiveUnits {
+    list: Vec<u32>,
+    count: usize,
+    bias_row: usize,
+}
+
+impl LiveUnits {
+    pub fn none(bias_row: usize) -> Self {
+        Self { list: vec![bias_row as u32; bias_row + 1], count: 0, bias_row }
+    }
+
+    /// Lists those of `units` that come with `true`.
+    #[inline(always)]
+    pub fn refill(&mut self, units: impl Iterator<Item = (usize, bool)>) {
+        let (list, bias_row, mut count) = (self.list.as_mut_slice(), self.bias_row, 0);
+        for (unit, live) in units {
+            // Always writing, and moving on only if live, needs no branch. The `min` upholds the bound.
+            list[count] = unit.min(bias_row) as u32;
+            count += usize::from(live);
+        }
+        list[count] = bias_row as u32;
+        self.count = count;
+    }
+
+    pub fn units(&self) -> Rows<'_> {
+        Rows { list: &self.list[..self.count], bound: self.bias_row + 1 }
+    }
+
+    pub fn with_bias(&self) -> Rows<'_> {
+        Rows { list: &self.list[..=self.count], bound: self.bias_row + 1 }
+    }
+}
+
+/// Lists the first `units` rows that are not all zero in their first `columns`.
+pub(super) struct FindLive<'a> {
+    pub activations: &'a Matrix,
+    pub units: usize,
+    pub columns: usize,
+    pub live: &'a mut LiveUnits,
+}
+
+impl Kernel for FindLive<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
+        let columns = self.columns.next_multiple_of(V::LEN);
+        let rows = self.activations.values().chunks_exact(self.activations.stride()).take(self.units);
+        self.live.refill(rows.enumerate().map(
+            #[inline(always)]
+            |(unit, row)| {
+                let mut bits = V::splat(simd, 0.0).to_bits();
+                for lanes in row[..columns].chunks_exact(V::LEN) {
+                    bits |= V::from_slice(simd, lanes).to_bits();
+                }
+                (unit, V::from_bits(bits).simd_ne(0.0).any_true())
+            },
+        ));
+    }
+}
