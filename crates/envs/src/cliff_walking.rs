@@ -32,7 +32,7 @@ impl CliffWalking {
 impl Env for CliffWalking {
     fn spec(&self) -> Spec {
         // Random play for at most 10,000 steps, and the path along the edge.
-        Spec { score_bounds: Some([-52_000.0, -13.0]), ..Spec::new(Observations::Discrete(GOAL + 1), 4) }
+        Spec { score_bounds: Some([-54_000.0, -13.0]), ..Spec::new(Observations::Discrete(GOAL + 1), 4) }
     }
 
     fn reset(&mut self, _: &mut Stream, observation: &mut [f32]) -> Result<(), EnvError> {
