@@ -53,9 +53,9 @@ impl Canvas {
 
     /// Replaces the picture, and returns it row by row.
     pub fn paint(&mut self, shapes: &[Shape], caption: &str) -> &[Pixel] {
-        let width = self.size()[0];
+        let (width, scale) = (self.size()[0], self.placement.sx);
         self.pixmap.data_mut().fill(u8::MAX);
-        for shape in shapes {
+        for shape in shapes.iter().filter(|shape| is_near(shape, scale)) {
             self.shape(shape);
         }
         self.pixmap.data_mut()[..size_of::<Pixel>() * width * CAPTION_BAND as usize].fill(u8::MAX);
@@ -63,7 +63,7 @@ impl Canvas {
         self.pixmap.data().as_chunks().0
     }
 
-    /// A shape with no extent, or with a number that is not finite, is left out.
+    /// A shape with no extent is left out.
     fn shape(&mut self, shape: &Shape) -> Option<()> {
         let (pixmap, placement) = (&mut self.pixmap, self.placement);
         match *shape {
@@ -88,8 +88,7 @@ impl Canvas {
             }
             Shape::Text { centre: [x, y], ref text, height, color } => {
                 let Transform { sx: scale, tx, ty, .. } = placement;
-                let centre = (x + y).is_finite().then_some([tx + scale * x, ty + scale * y])?;
-                self.text(centre, text, scale * height, color);
+                self.text([tx + scale * x, ty + scale * y], text, scale * height, color);
             }
         }
         Some(())
@@ -130,6 +129,18 @@ impl Canvas {
             pen += advance(character);
         }
     }
+}
+
+/// Whether all of a shape's numbers are finite and small enough for tiny-skia, which panics on huge ones.
+fn is_near(shape: &Shape, scale: f32) -> bool {
+    let (points, length) = match shape {
+        Shape::Polygon { corners, .. } => (&corners[..], &0.0),
+        Shape::Line { points, width, .. } => (&points[..], width),
+        Shape::Circle { centre, radius: length, .. } | Shape::Text { centre, height: length, .. } => {
+            (std::slice::from_ref(centre), length)
+        }
+    };
+    points.as_flattened().iter().chain([length]).all(|number| (scale * number).abs() < 30_000.0)
 }
 
 fn paint([red, green, blue]: Color) -> Paint<'static> {

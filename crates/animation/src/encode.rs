@@ -86,7 +86,7 @@ fn patch(shown: &[Pixel], wanted: &[Pixel], width: usize) -> gif::Frame<'static>
 /// A palette, and each colour's index in it. Flat areas are common and keep their colours exactly;
 /// the blends along edges are rare and share the entries that are left.
 fn palette(counts: HashMap<Color, usize>) -> (Vec<Color>, HashMap<Color, u8>) {
-    const FLAT_PIXELS: usize = 200;
+    const FLAT_PIXELS: usize = 40;
     const ALIKE: u32 = 3 * 10 * 10;
     let mut colors: Vec<(Color, usize)> = counts.into_iter().collect();
     colors.sort_unstable_by_key(|&(color, count)| (Reverse(count), color));

@@ -7,6 +7,7 @@ mod canvas;
 mod encode;
 mod film;
 mod reel;
+mod scale;
 mod value_map;
 
 use qsweep_core::EnvError;

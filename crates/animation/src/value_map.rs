@@ -1,7 +1,5 @@
 //! State values as a heat map that changes over the episodes.
 
-use plotters::style::RGBColor;
-use plotters::style::colors::colormaps::ViridisRGB;
 use qsweep_core::{Agent, Board, Color, Direction, Scene, Shape, Square, Terrain};
 use qsweep_envs::Layout;
 
@@ -9,12 +7,10 @@ use crate::Error;
 use crate::canvas::{INK, WHITE};
 use crate::encode::{Frame, PAUSE, encode};
 use crate::reel::{Reel, Spacing};
+use crate::scale::Scale;
 
 const MOST_FRAMES: usize = 120;
-/// Few enough for a GIF's palette to hold them beside the blends of edges.
-const SHADES: u8 = 64;
-const NO_NUMBER: Color = [190, 190, 190];
-const SCALE_WIDTH: u32 = 100;
+const GRID_LINES: Color = [205, 208, 212];
 const LEAST_HEIGHT: u32 = 180;
 /// The least sides of a square, in pixels, with room for an arrow and for a number.
 const ARROW_SIDE: f32 = 9.0;
@@ -59,11 +55,11 @@ impl ValueMap {
         let scale =
             Scale::over(surveys.iter().flat_map(|survey| survey.1.iter().flatten()).map(|opinion| opinion.value));
         let layout = Layout::new(board);
-        let size = [layout.size[0] + SCALE_WIDTH, layout.size[1].max(LEAST_HEIGHT)];
+        let size = [layout.size[0] + Scale::WIDTH, layout.size[1].max(LEAST_HEIGHT)];
         let fixtures = [layout.walls(), scale.legend(size)].concat();
         let delay = (1500 / surveys.len() as u16).clamp(12, 50);
         encode(surveys.iter().map(|(episode, opinions)| {
-            let mut shapes = Vec::new();
+            let mut shapes = vec![layout.ground(GRID_LINES)];
             for (state, &opinion) in opinions.iter().enumerate() {
                 draw_square(&mut shapes, board, layout, scale, state, opinion);
             }
@@ -146,63 +142,4 @@ fn draw_square(
             color: ink,
         });
     }
-}
-
-/// The range of values that the colours span. It is the same in every frame.
-#[derive(Clone, Copy)]
-struct Scale {
-    low: f64,
-    high: f64,
-}
-
-impl Scale {
-    fn over(values: impl Iterator<Item = f32>) -> Self {
-        let finite = values.filter(|value| value.is_finite()).map(|value| (f64::from(value), f64::from(value)));
-        let (low, high) = finite.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
-        Self { low, high: if high > low { high } else { low + low.abs().max(1.0) } }
-    }
-
-    /// The colour of a value, and one that can be read on it.
-    fn colors(self, value: f32) -> (Color, Color) {
-        if !value.is_finite() {
-            return (NO_NUMBER, INK);
-        }
-        let shade =
-            (((f64::from(value) - self.low) / (self.high - self.low) * f64::from(SHADES)) as u8).min(SHADES - 1);
-        (shade_color(shade), if shade < SHADES / 5 * 3 { WHITE } else { INK })
-    }
-
-    fn label(self, value: f64) -> String {
-        let decimals = match self.low.abs().max(self.high.abs()) {
-            0.05..10.0 => 2,
-            10.0..100.0 => 1,
-            100.0..1e5 => 0,
-            _ => return format!("{value:.1e}"),
-        };
-        let label = format!("{value:.decimals$}");
-        if label.parse() == Ok(0.0) { label.replace('-', "") } else { label }
-    }
-
-    /// The colour bar, at the right of a picture of this size.
-    fn legend(self, [width, height]: [u32; 2]) -> Vec<Shape> {
-        let left = (width - SCALE_WIDTH + 4) as f32;
-        let y = |share: f32| height as f32 - Layout::MARGIN - share * (height as f32 - 2.0 * Layout::MARGIN);
-        let band = |shade: u8| {
-            let [bottom, top] = [shade, shade + 1].map(|edge| y(f32::from(edge) / f32::from(SHADES)));
-            Shape::rectangle([left, top], [left + 18.0, bottom], shade_color(shade))
-        };
-        let tick = |share: f32| {
-            let text = self.label(self.low + f64::from(share) * (self.high - self.low));
-            let centre = [left + 28.0 + 4.0 * text.len() as f32, y(share)];
-            let mark = Shape::rectangle([left + 18.0, y(share) - 0.5], [left + 23.0, y(share) + 0.5], INK);
-            [mark, Shape::Text { centre, text, height: 15.0, color: INK }]
-        };
-        (0..SHADES).map(band).chain([0.0, 0.25, 0.5, 0.75, 1.0].into_iter().flat_map(tick)).collect()
-    }
-}
-
-/// Viridis grows steadily lighter, so it reads without colour vision.
-fn shade_color(shade: u8) -> Color {
-    let RGBColor(red, green, blue) = ViridisRGB::get_color(f32::from(shade) / f32::from(SHADES - 1));
-    [red, green, blue]
 }

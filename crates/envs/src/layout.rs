@@ -3,7 +3,7 @@
 use qsweep_core::{Board, Color, Direction, Point, Scene, Shape, Terrain};
 
 use crate::grid::beside;
-use crate::palette::{GREEN, INK, ORANGE, PALE, WHITE};
+use crate::palette::{GREEN, INK, ORANGE, WHITE};
 
 /// Where the squares of a board lie in a picture.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,11 @@ impl<'a> Layout<'a> {
     pub fn at(&self, state: usize, [right, down]: [f32; 2]) -> Point {
         let (row, column) = (state / self.board.columns, state % self.board.columns);
         [column as f32 + right, row as f32 + down].map(|sides| Self::MARGIN + sides * self.side)
+    }
+
+    /// The whole board in one colour.
+    pub fn ground(&self, color: Color) -> Shape {
+        Shape::rectangle([Self::MARGIN; 2], self.size.map(|length| length as f32 - Self::MARGIN), color)
     }
 
     /// A square in one colour. Squares that are large enough leave a thin line between them.
@@ -72,10 +77,8 @@ impl<'a> Layout<'a> {
 
     /// The board with the agent on the square `state`.
     pub(crate) fn scene(&self, state: usize, floor: Color, hazard: Color) -> Scene {
-        let last = self.board.squares.len() - 1;
         let tiled = self.side >= 12.0;
-        let ground = if tiled { PALE } else { floor };
-        let mut shapes = vec![Shape::rectangle(self.at(0, [0.0, 0.0]), self.at(last, [1.0, 1.0]), ground)];
+        let mut shapes = vec![self.ground(if tiled { floor.map(|level| level - level / 8) } else { floor })];
         for (state, square) in self.board.squares.iter().enumerate() {
             let (color, letter) = match square.terrain {
                 Terrain::Floor if tiled => (floor, None),

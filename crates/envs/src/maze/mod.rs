@@ -44,7 +44,12 @@ impl Maze {
     pub fn new(settings: MazeSettings) -> Result<Self, Invalid> {
         let lines = map_text::rows(&settings.map)?;
         let has_walls = lines.iter().filter(|line| line.text.starts_with(['+', '|'])).count() * 2 > lines.len();
-        let (board, rows) = if has_walls { wall_form::read(&lines)? } else { (read_grid_form(&lines)?, lines) };
+        let (mut board, rows) = if has_walls { wall_form::read(&lines)? } else { (read_grid_form(&lines)?, lines) };
+        for square in &mut board.squares {
+            if square.terrain == Terrain::Floor && square.available.among(4).next().is_none() {
+                square.terrain = Terrain::Block;
+            }
+        }
         let grid = Grid::new(board);
         if let Some(second) = grid.all(Terrain::Start).nth(1) {
             return Err(rows[second / grid.board.columns].fault("a second start; a maze has just one `S`"));

@@ -67,7 +67,6 @@ pub fn read<'a>(lines: &[Row<'a>]) -> Result<(Board, Vec<Row<'a>>), Invalid> {
         square.terrain = match mark {
             Mark::Start => Terrain::Start,
             Mark::Goal => Terrain::Goal,
-            _ if square.available.among(4).next().is_none() => Terrain::Block,
             _ => Terrain::Floor,
         };
     }
