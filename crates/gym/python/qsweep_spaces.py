@@ -45,8 +45,10 @@ class Part:
             counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
             low, high = space.start, space.start + np.asarray(counts, np.int64) - 1
         self.low, self.high = np.ravel(low).astype(float), np.ravel(high).astype(float)
+        is_scalar = isinstance(space, spaces.Discrete)
+        self.scalars = range(int(low), int(high) + 1) if is_scalar else range(0)
 
-    def read(self, observation: Any) -> np.ndarray:
+    def read(self, observation: Any) -> list[float]:
         """This part's numbers, checked."""
         value = observation
         try:
@@ -54,6 +56,8 @@ class Part:
                 value = value[key]
         except (LookupError, TypeError):
             raise misfit(observation, self.space, f"lacks the part {list(self.keys)} of") from None
+        if isinstance(value, (int, np.integer)) and int(value) in self.scalars:
+            return [int(value)]
         try:
             array = np.asarray(value, float)
         except (TypeError, ValueError):
@@ -63,7 +67,7 @@ class Part:
         array = array.ravel()
         if self.is_discrete and not ((self.low <= array) & (array <= self.high) & (array % 1 == 0)).all():
             raise misfit(value, self.space, "is outside")
-        return array
+        return list(array.tolist())
 
     def ranges(self) -> list[list[float | None]]:
         margin = 0.5 if self.is_discrete else 0.0
@@ -104,13 +108,10 @@ def observations(space: Any) -> tuple[dict[str, Any], Encoder]:
 def index_encoder(parts: list[Part], lows: list[int], counts: list[int]) -> Encoder:
     """Numbers the combinations with the last part changing fastest."""
     pack = struct.Struct("=f").pack
-    is_plain = not parts[0].keys and parts[0].shape == ()
 
     def encode(observation: Any) -> bytes:
-        if is_plain and isinstance(observation, (int, np.integer)) and 0 <= int(observation) - lows[0] < counts[0]:
-            return pack(int(observation) - lows[0])
-        values = [value for part in parts for value in part.read(observation).tolist()]
-        index = 0
+        values = [value for part in parts for value in part.read(observation)]
+        index = 0.0
         for value, low, count in zip(values, lows, counts):
             index = index * count + value - low
         return pack(index)
@@ -124,7 +125,7 @@ def vector_encoder(parts: list[Part]) -> Encoder:
     def encode(observation: Any) -> bytes:
         if type(observation) is np.ndarray and observation.shape == box_shape:
             return observation.astype(FLOAT, copy=False).tobytes()
-        return b"".join(part.read(observation).astype(FLOAT).tobytes() for part in parts)
+        return np.array([value for part in parts for value in part.read(observation)], FLOAT).tobytes()
 
     return encode
 

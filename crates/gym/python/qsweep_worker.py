@@ -120,7 +120,8 @@ def explain(error: BaseException) -> str:
     """The error's own words, then the last few calls that are not ours."""
     if isinstance(error, (Refusal, gymnasium.error.Error)):
         return str(error)
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
+    frames = traceback.extract_tb(error.__traceback__)
+    frames[:] = [frame for frame in frames if not frame.filename.startswith("<") and frame.name != "import_module"]
     summary = "".join(traceback.format_exception_only(type(error), error)).strip()
     return f"{summary:.2000}\n{''.join(traceback.format_list(frames[-TRACEBACK_FRAMES:]))}".rstrip()
 

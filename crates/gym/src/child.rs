@@ -50,6 +50,8 @@ pub struct Child {
     folders: Vec<PathBuf>,
     buffer: Vec<u8>,
     instances_made: u32,
+    /// How the process ended, once it has.
+    crash: Option<String>,
 }
 
 impl Child {
@@ -70,7 +72,8 @@ impl Child {
         let (process, requests, replies) = Process::spawn(&mut command)
             .map_err(|error| format!("cannot start the Python interpreter `{}`: {error}", python.display()))?;
         let (replies, python, folders) = (BufReader::new(replies), python.to_owned(), folders.to_owned());
-        let mut child = Self { requests, replies, process, python, folders, buffer: Vec::new(), instances_made: 0 };
+        let mut child =
+            Self { requests, replies, process, python, folders, buffer: Vec::new(), instances_made: 0, crash: None };
         match child.greet() {
             Ok(()) => Ok(Rc::new(RefCell::new(child))),
             Err(_) => Err(format!(
@@ -96,13 +99,16 @@ impl Child {
 
     /// Gives an order about an instance, and returns the answer or the reason why there is none.
     pub fn ask(&mut self, order: Order, instance: u32, argument: u32, text: &str) -> Result<&[u8], String> {
+        if let Some(crash) = &self.crash {
+            return Err(crash.clone());
+        }
         self.buffer.clear();
         self.buffer.extend([order as u32, instance, argument].map(u32::to_ne_bytes).as_flattened());
         self.buffer.extend(text.as_bytes());
         match self.exchange() {
             Ok(true) => Ok(&self.buffer),
             Ok(false) => Err(String::from_utf8_lossy(&self.buffer).into_owned()),
-            Err(_) => Err(format!("Python crashed {}", self.process.obituary())),
+            Err(_) => Err(self.crash.insert(format!("Python crashed {}", self.process.obituary())).clone()),
         }
     }
 
