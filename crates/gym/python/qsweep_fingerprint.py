@@ -15,8 +15,8 @@ from typing import Any
 import gymnasium
 
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
-# Files that show a folder to be a virtual environment, a cache or the results of a sweep.
-FOREIGN_SIGNS = ("pyvenv.cfg", "CACHEDIR.TAG", "experiment.toml", "runs.csv")
+# Entries that show a folder to be a virtual environment, a cache or the results of a sweep.
+FOREIGN_SIGNS = ("pyvenv.cfg", "CACHEDIR.TAG", "qsweep-store", "runs.csv", "summary.csv")
 
 
 class Witness:
@@ -107,7 +107,9 @@ def files_under(root: Path) -> Iterator[Path]:
     for name, folders, files in os.walk(root, followlinks=True):
         folder = Path(name)
         is_code = folder == root or any(file.endswith(".py") for file in files)
-        is_foreign = not is_code and (folder.name == "results" or any(sign in files for sign in FOREIGN_SIGNS))
+        is_foreign = not is_code and (
+            folder.name == "results" or any(sign in files + folders for sign in FOREIGN_SIGNS)
+        )
         if is_foreign or folder.resolve() in visited:
             folders.clear()
             continue

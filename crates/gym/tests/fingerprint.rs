@@ -60,7 +60,7 @@ fn a_package_counts_as_a_whole() {
         ("mine/levels/one.txt", "", true),
         ("mine/__pycache__/world.cpython-00.pyc", "", false),
         ("mine/results/study/anything", "", false),
-        ("mine/elsewhere/experiment.toml", "", false),
+        ("mine/elsewhere/qsweep-store/sweep", "", false),
     ];
     check("mine:Mine-v0", &[("mine/__init__.py", registration), ("mine/world.py", CORRIDOR)], &edits);
 }
