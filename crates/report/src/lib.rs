@@ -4,10 +4,14 @@
 //! is analysed once, and [`write()`] renders that one analysis as text, CSV files, figures and a page.
 
 mod analysis;
+mod chart;
 mod csv_files;
 mod error;
+mod figures;
 mod files;
+mod import;
 mod measure;
+mod page;
 mod run;
 mod study;
 mod text;
@@ -19,6 +23,7 @@ use rayon::prelude::*;
 
 pub use csv_files::write_episodes;
 pub use error::Error;
+pub use figures::plot_run;
 pub use files::{is_output, write_atomically};
 pub use measure::measures;
 pub use run::Run;
@@ -37,40 +42,37 @@ pub struct Report {
     pub files: Vec<PathBuf>,
 }
 
-type Document = fn(&Analysis, &mut dyn Write) -> io::Result<()>;
+/// A file's name, and what writes it.
+type Output<'a> = (String, Box<dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a>);
+
+fn output<'a>(name: impl Into<String>, fill: impl Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a) -> Output<'a> {
+    (name.into(), Box::new(fill))
+}
 
 /// Writes the study's tables, figures and page into `folder`, and removes those of an earlier report
 /// that it does not replace. The bytes do not depend on the size of rayon's pool.
 pub fn write(study: &Study, folder: &Path) -> Result<Report, Error> {
     std::fs::create_dir_all(folder).map_err(|reason| Error::output(folder, reason))?;
-    let analysis = Analysis::new(study);
-    let mut documents: Vec<(&str, Document)> = vec![
-        ("runs.csv", csv_files::runs),
-        ("summary.csv", csv_files::summary),
-        ("comparisons.csv", csv_files::comparisons),
-        ("curves.csv", csv_files::curves),
-        ("table.md", |analysis, out| out.write_all(markup::markdown(&table::main(analysis)).as_bytes())),
-        ("table.tex", |analysis, out| {
-            out.write_all(markup::latex(&table::main(analysis), &analysis.study.title).as_bytes())
-        }),
+    let analysis = &Analysis::new(study);
+    let (figures, aliases, table) = (figures::all(analysis), &figures::aliases(study), table::main(analysis));
+    let mut outputs = vec![
+        output("report.html", |out| page::write(analysis, &figures, out)),
+        output("runs.csv", |out| csv_files::runs(analysis, out)),
+        output("summary.csv", |out| csv_files::summary(analysis, out)),
+        output("comparisons.csv", |out| csv_files::comparisons(analysis, out)),
+        output("curves.csv", |out| csv_files::curves(analysis, out)),
+        output("table.md", |out| out.write_all(markup::markdown(&table).as_bytes())),
+        output("table.tex", |out| out.write_all(markup::latex(&table, &study.title).as_bytes())),
     ];
     if analysis.arms.iter().any(|arm| !arm.checks.is_empty()) {
-        documents.push(("published.csv", csv_files::published));
+        outputs.push(output("published.csv", |out| csv_files::published(analysis, out)));
     }
-    let documents = documents.par_iter().map(|(name, fill)| write_output(folder, name, |out| fill(&analysis, out)));
-    let files = documents.collect::<Result<Vec<_>, _>>()?;
+    for figure in &figures {
+        outputs.push(output(format!("{}.png", figure.name), |out| out.write_all(&figure.png(aliases)?)));
+        outputs.push(output(format!("{}.svg", figure.name), |out| out.write_all(figure.svg(true)?.0.as_bytes())));
+    }
+    let written = outputs.par_iter().with_max_len(1).map(|(name, fill)| write_output(folder, name, fill));
+    let files = written.collect::<Result<Vec<_>, _>>()?;
     files::remove_stale(folder, &files)?;
-    Ok(Report { text: text::terminal(&analysis), files })
-}
-
-impl Study {
-    /// Not yet available.
-    pub fn import(_paths: &[PathBuf], _lower_is_better: bool) -> Result<Study, Error> {
-        Err(Error::input("reading other tools' results is not built yet"))
-    }
-}
-
-/// Not yet available.
-pub fn plot_run(_: &Path, _: &str, _: &qsweep_core::RunRecord, _: &CellDesign) -> Result<(), Error> {
-    Err(Error::input("plotting a run is not built yet"))
+    Ok(Report { text: text::terminal(analysis, figures::aliases_note(study)), files })
 }

@@ -8,7 +8,7 @@ mod pooled;
 use qsweep_stats::{self as stats, Estimate, Placement};
 use rayon::prelude::*;
 
-pub(crate) use comparison::{Comparison, Contrast};
+pub(crate) use comparison::Comparison;
 pub(crate) use curves::{Curve, CurveKind, Point};
 pub(crate) use grid::Choice;
 pub(crate) use pooled::Pooled;

@@ -13,8 +13,8 @@ use crate::analysis::Analysis;
 
 const TERMINAL_WIDTH: f64 = 100.0;
 
-/// All that the terminal shows.
-pub(crate) fn terminal(analysis: &Analysis) -> String {
+/// All that the terminal shows, ending on `postscript`.
+pub(crate) fn terminal(analysis: &Analysis, postscript: Option<String>) -> String {
     let paragraph = |text: &String| wrap(&printable(text), TERMINAL_WIDTH, |line| line.width() as f64).join("\n");
     let main = table::main(analysis);
     let mut blocks = vec![paragraph(&analysis.study.title)];
@@ -22,7 +22,7 @@ pub(crate) fn terminal(analysis: &Analysis) -> String {
     for table in [Some(main), table::pooled(analysis)].into_iter().flatten() {
         blocks.push(format!("{}{}", markup::plain(&table), paragraph(&table.note)));
     }
-    blocks.extend(verdict::paragraphs(analysis).iter().map(paragraph));
+    blocks.extend(verdict::paragraphs(analysis).iter().chain(&postscript).map(paragraph));
     blocks.join("\n\n") + "\n"
 }
 

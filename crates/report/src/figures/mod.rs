@@ -1,0 +1,41 @@
+//! Which figures a study gets, and what they show.
+
+mod cast;
+mod curves;
+mod grid;
+mod rows;
+mod single_run;
+
+pub(crate) use cast::{aliases, aliases_note};
+pub use single_run::plot_run;
+
+use crate::analysis::{Analysis, CurveKind};
+use crate::chart::Figure;
+use cast::Cast;
+
+/// A figure has no more panels than this; the CSV files have everything.
+const MOST_PANELS: usize = 36;
+
+/// The figures that the study has data for, in the order of the page.
+pub(crate) fn all(analysis: &Analysis) -> Vec<Figure> {
+    let cast = &Cast::new(analysis);
+    let curve = |kind| curves::figure(analysis, cast, kind);
+    let figures = [
+        curve(CurveKind::Learning),
+        curve(CurveKind::Solved),
+        rows::time_to_solve(analysis, cast),
+        rows::scores(analysis, cast),
+        rows::differences(analysis, cast),
+        grid::sensitivity(analysis, cast),
+        grid::heat_map(analysis),
+        rows::pooled_scores(analysis, cast),
+        curves::profiles(analysis, cast),
+        curve(CurveKind::Evaluation),
+        curve(CurveKind::Spread),
+        rows::staying_solved(analysis, cast),
+        curve(CurveKind::Success),
+        curve(CurveKind::TdLoss),
+        curve(CurveKind::LargestValue),
+    ];
+    figures.into_iter().flatten().filter(|figure| !figure.blocks.is_empty()).collect()
+}
