@@ -77,6 +77,18 @@ pub trait Pilot {
     }
 }
 
+/// The pilot that only plays, with a fixed chance of a random action.
+pub struct Greedy {
+    /// That chance.
+    pub epsilon: f64,
+}
+
+impl Pilot for Greedy {
+    fn epsilon(&self) -> f64 {
+        self.epsilon
+    }
+}
+
 /// How an episode went.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Outcome {

@@ -3,9 +3,12 @@
 use std::ops::ControlFlow;
 
 use crate::{
-    Agent, Budget, Env, EnvError, Episode, EpisodeRules, Evaluation, Exploration, Lesson, Moment, Pilot, RunRecord,
-    Transition, World,
+    Agent, Budget, Env, EnvError, Episode, EpisodeRules, Evaluation, Exploration, Greedy, Lesson, Moment, Pilot,
+    RunRecord, Transition, World,
 };
+
+/// The most episodes of one run, each of which is kept in its record.
+pub const MAX_EPISODES: u64 = 10_000_000;
 
 /// Everything about a run but its environment, agent and seed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,6 +67,9 @@ pub fn train(
     };
     let mut streak = 0;
     while protocol.budget.position(trainer.now) < protocol.budget.amount() && !trainer.abandoned {
+        if trainer.now.episodes == MAX_EPISODES {
+            return Err(EnvError(format!("the run passed the limit of {MAX_EPISODES} episodes; lower `run.steps`")));
+        }
         trainer.plan_ahead();
         let outcome = world.play(agent, &mut trainer)?;
         trainer.now.episodes += 1;
@@ -165,7 +171,7 @@ impl<W> Trainer<'_, W> {
 
     fn evaluate(&mut self, agent: &mut dyn Agent) -> Result<(), EnvError> {
         let Some(world) = &mut self.evaluation_world else { return Ok(()) };
-        let mut pilot = Evaluator { at_random: self.record.diverged };
+        let mut pilot = Greedy { epsilon: if self.record.diverged { 1.0 } else { 0.0 } };
         let (mut returns, mut lengths) = (0.0, 0.0);
         for _ in 0..self.protocol.evaluation_episodes {
             let outcome = world.play(agent, &mut pilot)?;
@@ -217,15 +223,5 @@ impl<W: Watcher> Pilot for Trainer<'_, W> {
             return Ok(ControlFlow::Break(()));
         }
         if event_due { self.handle_event(agent) } else { Ok(ControlFlow::Continue(())) }
-    }
-}
-
-struct Evaluator {
-    at_random: bool,
-}
-
-impl Pilot for Evaluator {
-    fn epsilon(&self) -> f64 {
-        if self.at_random { 1.0 } else { 0.0 }
     }
 }

@@ -82,85 +82,84 @@ impl Product<'_> {
     ///
     /// # Safety
     /// Those columns, and all listed rows and terms, must lie within the operands.
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const HEIGHT: usize, const WIDTH: usize>(
         &mut self,
         simd: S,
         column: usize,
     ) -> usize {
-        let (whole, rest) = self.rows.list().as_chunks::<HEIGHT>();
-        // SAFETY: the caller's promise.
-        unsafe {
-            for rows in whole {
-                self.tile::<S, V, HEIGHT, WIDTH>(simd, rows, column);
-            }
-            let (pairs, last) = rest.as_chunks::<2>();
-            for rows in pairs {
-                self.tile::<S, V, 2, WIDTH>(simd, rows, column);
-            }
-            if let &[row] = last {
-                self.tile::<S, V, 1, WIDTH>(simd, &[row], column);
-            }
-        }
+        // A function of its own, with the level's instructions again, gets all the registers.
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (whole, rest) = self.rows.list().as_chunks::<HEIGHT>();
+                let (pairs, last) = rest.as_chunks::<2>();
+                // SAFETY: the caller's promise.
+                unsafe {
+                    self.tiles::<S, V, HEIGHT, WIDTH>(simd, whole, column);
+                    self.tiles::<S, V, 2, WIDTH>(simd, pairs, column);
+                    self.tiles::<S, V, 1, WIDTH>(simd, last.as_chunks().0, column);
+                }
+            },
+        );
         WIDTH * V::LEN
     }
 
     /// # Safety
     /// As for [`Self::panel`].
     #[inline(always)]
-    unsafe fn tile<S: Simd, V: SimdFloat<S, Element = f32>, const HEIGHT: usize, const WIDTH: usize>(
+    unsafe fn tiles<S: Simd, V: SimdFloat<S, Element = f32>, const HEIGHT: usize, const WIDTH: usize>(
         &mut self,
         simd: S,
-        rows: &[u32; HEIGHT],
+        tiles: &[[u32; HEIGHT]],
         column: usize,
     ) {
-        let Scalars { values: scalars, row_stride, term_stride } = self.scalars;
-        let (vectors, vector_stride) = (self.vectors.values(), self.vectors.stride());
+        let (Scalars { values: scalars, row_stride, term_stride }, terms) = (self.scalars, self.terms.list());
+        let (vector_stride, out_stride, finish) = (self.vectors.stride(), self.out.stride(), self.finish);
         let zero = V::splat(simd, 0.0);
-        let mut sums = [[zero; WIDTH]; HEIGHT];
-        for &term in self.terms.list() {
-            let term = term as usize;
-            let mut factors = [zero; HEIGHT];
-            for (factor, &row) in factors.iter_mut().zip(rows) {
-                // SAFETY: the caller's promise.
-                *factor =
-                    V::splat(simd, unsafe { *scalars.as_ptr().add(row as usize * row_stride).add(term * term_stride) });
-            }
-            for index in 0..WIDTH {
-                let start = term * vector_stride + column + index * V::LEN;
-                // SAFETY: the caller's promise.
-                let vector = V::from_slice(simd, unsafe { vectors.get_unchecked(start..start + V::LEN) });
-                for (sums, factor) in sums.iter_mut().zip(factors) {
-                    sums[index] = factor.mul_add_precise(vector, sums[index]);
-                }
-            }
-        }
-
-        let (stride, out) = (self.out.stride(), self.out.values_mut());
-        for (&row, sums) in rows.iter().zip(sums) {
-            let start = row as usize * stride + column;
-            // SAFETY: the caller's promise.
-            let out = unsafe { out.get_unchecked_mut(start..start + WIDTH * V::LEN) };
-            let pairs = out.chunks_exact_mut(V::LEN).zip(sums);
-            match self.finish {
-                Finish::Store => {
-                    for (lanes, sum) in pairs {
-                        sum.store_slice(lanes)
+        // SAFETY: every pointer below stays within a listed row or term, and within the panel's columns.
+        unsafe {
+            let (vectors, out) =
+                (self.vectors.values().as_ptr().add(column), self.out.values_mut().as_mut_ptr().add(column));
+            for rows in tiles {
+                let mut sums = [[zero; WIDTH]; HEIGHT];
+                for &term in terms {
+                    let scalars = scalars.as_ptr().add(term as usize * term_stride);
+                    let vectors = vectors.add(term as usize * vector_stride);
+                    // The shorter side goes innermost, since it must stay in the few registers that are left.
+                    for index in 0..HEIGHT * WIDTH {
+                        let (row, vector) = if HEIGHT < WIDTH {
+                            (index % HEIGHT, index / HEIGHT)
+                        } else {
+                            (index / WIDTH, index % WIDTH)
+                        };
+                        let scalar = V::splat(simd, *scalars.add(rows[row] as usize * row_stride));
+                        sums[row][vector] =
+                            scalar.mul_add_precise(load::<S, V>(simd, vectors.add(vector * V::LEN)), sums[row][vector]);
                     }
                 }
-                Finish::Relu => {
-                    for (lanes, sum) in pairs {
-                        relu(sum, zero).store_slice(lanes)
-                    }
-                }
-                Finish::WherePositive => {
-                    for (lanes, sum) in pairs {
-                        V::from_slice(simd, lanes).simd_gt(zero).select(sum, zero).store_slice(lanes);
+                for (&row, sums) in rows.iter().zip(sums) {
+                    for (vector, sum) in sums.into_iter().enumerate() {
+                        let out = out.add(row as usize * out_stride + vector * V::LEN);
+                        let value = match finish {
+                            Finish::Store => sum,
+                            Finish::Relu => relu(sum, zero),
+                            Finish::WherePositive => load::<S, V>(simd, out).simd_gt(zero).select(sum, zero),
+                        };
+                        out.cast::<V::Array>().write(value.to_array());
                     }
                 }
             }
         }
     }
+}
+
+/// # Safety
+/// A whole vector must be readable at `lanes`.
+#[inline(always)]
+unsafe fn load<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, lanes: *const f32) -> V {
+    // SAFETY: the caller's promise; the array is aligned like its elements.
+    V::load_array(simd, unsafe { lanes.cast::<V::Array>().read() })
 }
 
 /// Keeps NaN, which `max` would do on some processors only.

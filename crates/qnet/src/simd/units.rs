@@ -58,7 +58,7 @@ impl LiveUnits {
         let (list, bias_row, mut count) = (self.list.as_mut_slice(), self.bias_row, 0);
         for (unit, live) in units {
             // Always writing, and moving on only if live, needs no branch. The `min` upholds the bound.
-            list[count] = unit.min(bias_row) as u32;
+            list[count] = unit.min(bias_row - 1) as u32;
             count += usize::from(live);
         }
         list[count] = bias_row as u32;
@@ -66,7 +66,7 @@ impl LiveUnits {
     }
 
     pub fn units(&self) -> Rows<'_> {
-        Rows { list: &self.list[..self.count], bound: self.bias_row + 1 }
+        Rows { list: &self.list[..self.count], bound: self.bias_row }
     }
 
     pub fn with_bias(&self) -> Rows<'_> {

@@ -1,0 +1,106 @@
+//! `play`: episodes of a saved policy, or of random actions.
+
+use std::io::Read;
+use std::path::Path;
+
+use qsweep_core::settings::{Table, Value};
+use qsweep_core::{Agent, Greedy, MAX_AGENT_BYTES, World};
+use qsweep_policy::Policy;
+
+use super::args::PlayArguments;
+use super::output_file::OutputFile;
+use crate::console::{counted, print};
+use crate::experiment::{Node, Place};
+use crate::plan::{Cell, Named};
+use crate::registry::RANDOM;
+use crate::{Error, Experiment, Plan, Registry};
+
+pub(super) fn run(arguments: &PlayArguments, registry: &Registry) -> Result<(), Error> {
+    let path = arguments.policy.as_path();
+    let gif = arguments.gif.as_deref().map(|path| OutputFile::check("--gif", path, &["gif"])).transpose()?;
+    let policy = if path.as_os_str().eq_ignore_ascii_case(RANDOM) { None } else { Some(load(path)?) };
+    let plan = plan(arguments, policy.as_ref(), registry)?;
+    let [cell] = &plan.cells[..] else { return Err(Error::bad("--set", "`play` takes one environment")) };
+    if gif.is_some() {
+        check_drawable(cell)?;
+    }
+    let mut agent = match policy {
+        Some(policy) => {
+            let trained_on = policy.env.get("name").and_then(Value::as_str).unwrap_or_default();
+            if trained_on != cell.design.env {
+                return Err(Error::bad(
+                    path.display(),
+                    format!("the policy is for {trained_on}, not for {}", cell.design.env),
+                ));
+            }
+            let fits = policy.check_fit(&cell.env.spec.observations, cell.env.spec.actions);
+            fits.and_then(|()| policy.into_agent()).map_err(|error| Error::bad(path.display(), error))?
+        }
+        None => cell.recipe.make(arguments.seed),
+    };
+
+    let mut world = World::for_evaluation(cell.env.make()?, cell.protocol.rules, arguments.seed);
+    print(format!("{:>7} {:>7} {:>10}", "episode", "length", "return"))?;
+    let mut sum = 0.0;
+    for episode in 1..=arguments.episodes {
+        let outcome = world.play(agent.as_mut(), &mut Greedy { epsilon: 0.0 })?;
+        sum += outcome.total_reward;
+        print(format!("{episode:>7} {:>7} {:>10}", outcome.length, outcome.total_reward as f32))?;
+    }
+    let episodes = counted(arguments.episodes as usize, "episode");
+    print(format!("Mean return {:.2} over {episodes} of {}.", sum / f64::from(arguments.episodes), cell.design.env))?;
+    gif.map_or(Ok(()), |gif| gif.write(&film(cell, agent.as_mut(), 0.0, arguments.seed, arguments.episodes)?))
+}
+
+fn load(path: &Path) -> Result<Policy, Error> {
+    let read = || {
+        let file = std::fs::File::open(path)?;
+        let size = file.metadata()?.len();
+        if size > MAX_AGENT_BYTES {
+            return Err(std::io::Error::other(format!(
+                "larger than any policy; the limit is {} GiB",
+                MAX_AGENT_BYTES >> 30
+            )));
+        }
+        let mut bytes = Vec::new();
+        file.take(size).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let bytes = read().map_err(|error| Error::bad(path.display(), error))?;
+    Policy::from_safetensors(&bytes).map_err(|error| Error::bad(path.display(), error))
+}
+
+/// The environment is resolved as that of an experiment whose one arm is random.
+fn plan(arguments: &PlayArguments, policy: Option<&Policy>, registry: &Registry) -> Result<Plan, Error> {
+    let asked =
+        arguments.env.as_deref().map(|name| Named::find(name, registry).map_err(|cause| Error::bad("--env", cause)));
+    let asked = asked.transpose()?.map(|env| Value::from(env.name()));
+    let (place, env) = match (policy, asked) {
+        (Some(policy), asked) if asked.is_none() || asked.as_ref() == policy.env.get("name") => {
+            (arguments.policy.to_string_lossy(), policy.env.clone())
+        }
+        (_, Some(name)) => ("--env".into(), Table::from_iter([("name".into(), name)])),
+        (_, None) => {
+            return Err(Error::BadInput("`play random` needs --env NAME; `qsweep list` names the environments".into()));
+        }
+    };
+    let mut experiment = Experiment::parse("play", &format!("arm.play.algorithm = '{RANDOM}'"))?;
+    experiment.root.set(&["env".into()], Node::at(Place::Whole(place.into()), env.into()))?;
+    arguments.set.iter().try_for_each(|assignment| experiment.set(assignment))?;
+    Plan::new(&experiment, registry)
+}
+
+pub(super) fn check_drawable(cell: &Cell) -> Result<(), Error> {
+    let cause = || Error::bad("--gif", format!("{} does not draw itself; only Rust environments can", cell.design.env));
+    cell.env.make()?.draw().map(drop).ok_or_else(cause)
+}
+
+pub(super) fn film(
+    cell: &Cell,
+    agent: &mut dyn Agent,
+    epsilon: f64,
+    seed: u64,
+    episodes: u32,
+) -> Result<Vec<u8>, Error> {
+    let film = qsweep_animation::film(cell.env.make()?, cell.protocol.rules, agent, epsilon, seed, episodes);
+    film.map_err(|error| Error::Failed(error.to_string()))
+}

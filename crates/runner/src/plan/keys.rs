@@ -1,0 +1,94 @@
+//! Which keys are valid where, and the check of each value against its key.
+
+use qsweep_core::settings::{Field, Key, Settings, Table, Value, nearest};
+use qsweep_core::{Algorithm, ExplorationSettings};
+
+use super::entries::{Entry, STRUCTURE};
+use super::environment::Named;
+use crate::experiment::Node;
+use crate::experiment::settings::RunSettings;
+use crate::registry::RANDOM;
+use crate::{Error, Registry};
+
+/// The valid settings of some cells, by dotted key.
+pub(super) struct Keys(Vec<(String, Key)>);
+
+impl Keys {
+    pub fn of<'a>(
+        envs: impl IntoIterator<Item = &'a Named<'a>>,
+        algorithms: impl IntoIterator<Item = &'a Algorithm>,
+    ) -> Self {
+        let dotted = |prefix: &'static str| move |key: Key| (format!("{prefix}{}", key.name), key);
+        let env_keys = envs.into_iter().flat_map(Named::keys).map(dotted("env."));
+        let algorithm_keys = algorithms.into_iter().flat_map(algorithm_keys).map(dotted(""));
+        Self(algorithm_keys.chain(env_keys).chain(RunSettings::keys().into_iter().map(dotted("run."))).collect())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(key, _)| key == name)
+    }
+
+    /// The canonical form of a value of a known key.
+    pub fn check(&self, name: &str, node: &Node) -> Result<Value, Error> {
+        let value = node.value();
+        let Some((_, key)) = self.0.iter().find(|(key, _)| key == name) else { return Ok(value) };
+        Ok((key.check)(&value).map_err(|cause| node.refuse(name, cause))?.unwrap_or(value))
+    }
+
+    /// Refuses an entry whose key none of the cells has, or one of whose values is wrong.
+    pub fn check_entry(&self, entry: &Entry, registry: &Registry) -> Result<(), Error> {
+        let name = entry.key.as_str();
+        if self.has(name) || ["algorithm", "env.name"].contains(&name) {
+            return entry.values.iter().try_for_each(|node| self.check(name, node).map(drop));
+        }
+        let owners =
+            registry.algorithms.iter().filter(|other| algorithm_keys(&other.kind).iter().any(|key| key.name == name));
+        let owners: Vec<_> = owners.map(|owner| owner.kind.name.as_str()).collect();
+        let (prefix, last) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
+        let cause = if !owners.is_empty() && prefix.is_empty() {
+            format!("`{name}` is a key of {}, not of this arm's algorithm", owners.join(", "))
+        } else if let Some((meant, _)) = self.0.iter().find(|(_, key)| key.name == last) {
+            format!("unknown key `{name}`; did you mean `{meant}`?")
+        } else {
+            let others: &[&str] = match prefix {
+                "" => &[&["algorithm"], &STRUCTURE[..]].concat(),
+                "env." => &["name"],
+                _ => &[],
+            };
+            let mut valid: Vec<_> = self
+                .0
+                .iter()
+                .filter(|(dotted, key)| dotted.strip_suffix(key.name) == Some(prefix))
+                .map(|(_, key)| key.name)
+                .collect();
+            valid.extend(others);
+            valid.sort_unstable();
+            valid.dedup();
+            format!("unknown key `{name}`; {}", nearest(last, valid))
+        };
+        Err(Error::bad(&entry.node.place, cause))
+    }
+}
+
+fn algorithm_keys(algorithm: &Algorithm) -> Vec<Key> {
+    let exploration = if algorithm.name == RANDOM { Vec::new() } else { ExplorationSettings::keys() };
+    [algorithm.keys.clone(), exploration].concat()
+}
+
+/// Reads a table that holds the keys of `S`, and perhaps the `others`.
+pub(super) fn read_table<S: Settings>(node: &Node, name: &str, others: &[&str]) -> Result<S, Error> {
+    let valid: Vec<&str> = S::keys().iter().map(|key| key.name).chain(others.iter().copied()).collect();
+    let mut table = Table::new();
+    for (key, node) in node.entries(name)?.iter().filter(|(key, _)| !others.contains(&key.as_str())) {
+        if !valid.contains(&key.as_str()) {
+            return Err(Error::bad(&node.place, format!("unknown key `{key}`; {}", nearest(key, valid))));
+        }
+        table.insert(key.clone(), node.value());
+    }
+    S::read(&table).map_err(|invalid| node.get(&invalid.key).unwrap_or(node).refuse(&invalid.key, invalid.cause))
+}
+
+/// Looks up the name that `node` holds.
+pub(super) fn look_up<T>(node: &Node, key: &str, find: impl Fn(&str) -> Result<T, String>) -> Result<T, Error> {
+    String::parse(&node.value()).and_then(|name| find(&name)).map_err(|cause| node.refuse(key, cause))
+}

@@ -1,0 +1,68 @@
+//! The results that an arm says others have published.
+
+use qsweep_core::settings::nearest;
+use qsweep_report::Published;
+
+use super::environment::Named;
+use super::expand::{Arm, Group};
+use super::keys::{look_up, read_table};
+use crate::experiment::settings::PublishedSettings;
+use crate::experiment::{Content, Node};
+use crate::{Error, Registry};
+
+/// The measure of this name.
+pub(super) fn find_measure(name: &str) -> Result<&'static str, String> {
+    let unknown = || format!("unknown measure `{name}`; {}", nearest(name, qsweep_report::measures()));
+    qsweep_report::measures().find(|measure| measure.eq_ignore_ascii_case(name)).ok_or_else(unknown)
+}
+
+/// Gives the cells of `groups`, one per environment of the arm, their published results. Returns a note for
+/// each result that they cannot be compared with, which happens when `--set` has changed the experiment.
+pub(super) fn attach(
+    arm: &Arm,
+    groups: &mut [Group],
+    measure: &str,
+    registry: &Registry,
+) -> Result<Vec<String>, Error> {
+    let nodes = match arm.own.node.get("published") {
+        Some(Node { content: Content::List(nodes), .. }) => nodes,
+        Some(node) => std::slice::from_ref(node),
+        None => &[],
+    };
+    let mut notes = Vec::new();
+    for node in nodes {
+        let published = read(node, measure)?;
+        let env = match (node.get("env"), &arm.envs[..]) {
+            (Some(name), _) => look_up(name, "env", |name| Named::find(name, registry))?.name(),
+            (None, [only]) => only.name(),
+            (None, _) => {
+                return Err(node.refuse("published", "the arm has several environments, so name one with `env`"));
+            }
+        };
+        for cell in groups.iter_mut().flat_map(|group| &mut group.cells).filter(|cell| cell.design.env == env) {
+            match cell.lacks(&published.measure) {
+                Some(why) => notes.push(format!("{}: the published result is left out: {why}", node.place)),
+                None => cell.design.published.push(published.clone()),
+            }
+        }
+    }
+    Ok(notes)
+}
+
+fn read(node: &Node, default_measure: &str) -> Result<Published, Error> {
+    let PublishedSettings { source, values, mean, runs, .. } = read_table(node, "published", &[])?;
+    let source = source.ok_or_else(|| node.refuse("published", "needs a `source`"))?;
+    let measure =
+        node.get("measure").map_or(Ok(default_measure), |name| look_up(name, "measure", find_measure))?.to_owned();
+    match (values, mean, runs) {
+        (None, Some(mean), Some(runs)) => Ok(Published { source, measure, mean, runs, values: Vec::new() }),
+        (Some(values), None, None) if (1..=10_000).contains(&values.len()) => Ok(Published {
+            source,
+            measure,
+            mean: values.iter().sum::<f64>() / values.len() as f64,
+            runs: values.len(),
+            values,
+        }),
+        _ => Err(node.refuse("published", "needs either `values` (1 to 10,000 of them), or `mean` and `runs`")),
+    }
+}
