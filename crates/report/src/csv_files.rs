@@ -166,8 +166,7 @@ pub(crate) fn summary(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()
     };
     for arm in &analysis.arms {
         let (env, label, cell) = (arm.env(), arm.label(), arm.cell);
-        let partial =
-            analysis.study.seeds.as_ref().is_some_and(|seeds| (cell.runs.len() as u64) < seeds.end - seeds.start);
+        let partial = analysis.study.lacks_runs(cell);
         let note = |note: &str| distinct([if partial { "partial" } else { "" }, note]).join(" ").trim().to_owned();
         for summary in &arm.summaries {
             let (measure, runs) = (summary.measure.column(), summary.runs);

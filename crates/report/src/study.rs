@@ -82,6 +82,8 @@ pub struct Study {
 #[derive(Debug)]
 pub(crate) struct Cell {
     pub design: CellDesign,
+    /// What people are shown: the label, without the grid's keys where they make it too long.
+    pub name: String,
     /// Sorted by seed.
     pub runs: Vec<Run>,
     /// Whether qsweep trained the runs, so that equal seeds mean equal start states and weights.
@@ -94,12 +96,12 @@ impl Study {
     /// The study with these runs for each cell, sorted by seed. Missing runs make its report partial.
     pub fn new(design: Design, runs: Vec<Vec<Run>>) -> Self {
         let mut runs = runs.into_iter();
-        let cell = |design| Cell { design, runs: runs.next().unwrap_or_default(), ours: true, curves: Vec::new() };
+        let cell = |design| Cell { runs: runs.next().unwrap_or_default(), ours: true, ..Cell::new(design) };
         Self {
             title: design.title,
             measure: Measure::named(&design.measure).unwrap_or(Measure::MeanReturn),
             seeds: Some(design.seeds),
-            cells: design.cells.into_iter().map(cell).collect(),
+            cells: named(design.cells.into_iter().map(cell).collect()),
             lower_is_better: false,
             notes: Vec::new(),
         }
@@ -119,6 +121,11 @@ impl Study {
         self.cells.chunk_by(|a, b| a.design.env == b.design.env)
     }
 
+    /// Whether `cell` has fewer runs than the sweep asked for.
+    pub(crate) fn lacks_runs(&self, cell: &Cell) -> bool {
+        self.seeds.as_ref().is_some_and(|seeds| (cell.runs.len() as u64) < seeds.end.saturating_sub(seeds.start))
+    }
+
     /// Whether less of `measure` is better. Long episodes are good where they earn the return, as in
     /// CartPole, and bad where the task is to finish.
     pub(crate) fn prefers_less(&self, measure: Measure, env: &str) -> bool {
@@ -134,7 +141,25 @@ impl Study {
     }
 }
 
+/// `cells` with their names set.
+pub(crate) fn named(mut cells: Vec<Cell>) -> Vec<Cell> {
+    const LONGEST_LABEL: usize = 40;
+    let long = cells.iter().map(|cell| &cell.design).filter(|design| design.label.len() > LONGEST_LABEL);
+    let long = distinct(long.map(|design| design.arm.clone()));
+    for Cell { design, name, .. } in &mut cells {
+        let values: Vec<_> = design.grid.iter().map(|(_, value)| value.as_str()).collect();
+        let shorten = values.len() > 1 && long.contains(&design.arm);
+        *name = if shorten { format!("{}[{}]", design.arm, values.join(",")) } else { design.label.clone() };
+    }
+    cells
+}
+
 impl Cell {
+    /// Without runs, and not yet [`named`].
+    pub fn new(design: CellDesign) -> Self {
+        Self { design, name: String::new(), runs: Vec::new(), ours: false, curves: Vec::new() }
+    }
+
     /// The measure as it is summarised: an unsolved run takes the full budget to solve.
     pub fn value(&self, run: &Run, measure: Measure) -> Option<f64> {
         if !measure.is_time() {

@@ -21,6 +21,7 @@ pub(crate) struct Pooled<'a> {
 
 pub(crate) struct PooledArm<'a> {
     pub label: &'a str,
+    pub name: &'a str,
     pub runs: usize,
     pub interquartile_mean: Estimate,
     pub profile: Vec<Point>,
@@ -39,7 +40,7 @@ impl<'a> Pooled<'a> {
         let strata_of = |first: &'a Cell| {
             let label = first.design.label.as_str();
             let stratum = |cells: &&[Cell]| scores(cells.iter().find(|cell| cell.design.label == label)?);
-            Some((label, environments.iter().map(stratum).collect::<Option<Vec<_>>>()?))
+            Some((first, environments.iter().map(stratum).collect::<Option<Vec<_>>>()?))
         };
         let arms: Vec<_> = environments.first()?.iter().filter_map(strata_of).collect();
         if environments.len() < 2 || arms.is_empty() {
@@ -49,11 +50,12 @@ impl<'a> Pooled<'a> {
         let (low, high) = all.fold((0.0_f64, 1.0_f64), |(low, high), &score| (low.min(score), high.max(score)));
         let threshold = |step| low + (high - low) * f64::from(step) / f64::from(PROFILE_STEPS);
         let thresholds: Vec<_> = (0..=PROFILE_STEPS).map(threshold).collect();
-        let pool = |(label, strata): (&'a str, Vec<Vec<f64>>)| {
+        let pool = |(first, strata): (&'a Cell, Vec<Vec<f64>>)| {
             let strata: Vec<_> = strata.iter().map(Vec::as_slice).collect();
             let shares = stats::performance_profile(&strata, &thresholds);
             PooledArm {
-                label,
+                label: &first.design.label,
+                name: &first.name,
                 runs: strata.iter().map(|stratum| stratum.len()).sum(),
                 interquartile_mean: stats::pooled_interquartile_mean(&strata),
                 profile: thresholds.iter().zip(shares).map(|(&position, level)| Point { position, level }).collect(),

@@ -125,7 +125,7 @@ impl<'a> Layout<'a> {
             }
             top += height + panel::BOTTOM_GUTTER;
         }
-        self.add_legend(&block.legend, (left, top + 4.0), width) + 6.0
+        self.add_legend(&block.legend, (left, top + 4.0), width) + 10.0
     }
 
     fn fitted_axis(&self, axis: &Axis, tick_limit: f64) -> Axis {

@@ -26,7 +26,8 @@ pub(super) struct Frame<'a> {
 /// The room that a vertical axis needs for its texts.
 pub(super) fn left_gutter(axis: &Axis) -> f64 {
     let widest = axis.ticks.iter().map(|tick| font::width(&tick.1, TICK_SIZE)).fold(0.0, f64::max);
-    widest + 2.0 * TICK_LENGTH + if axis.label.is_empty() { 1.0 } else { LABEL_SIZE + 8.0 }
+    // The least width keeps stacked panels in line.
+    2.0 * TICK_LENGTH + if axis.label.is_empty() { widest + 1.0 } else { widest.max(34.0) + LABEL_SIZE + 8.0 }
 }
 
 impl Frame<'_> {

@@ -6,8 +6,8 @@ use super::MOST_PANELS;
 use crate::Study;
 use crate::analysis::{Analysis, Arm};
 use crate::chart::{RGBColor, can_draw};
-use crate::study::distinct;
-use crate::text::list;
+use crate::study::{Cell, distinct};
+use crate::text::{findings, list};
 
 /// Okabe and Ito's colours without the yellow, then three of Paul Tol's: all safe for colour-blind readers.
 pub(super) const PALETTE: [RGBColor; 9] = [
@@ -26,8 +26,6 @@ const REFERENCE: RGBColor = RGBColor(0x33, 0x33, 0x33);
 const MOST_IN_GROUP: usize = 5;
 const MOST_GROUPS: usize = 12;
 const MOST_ENVIRONMENTS: usize = 12;
-/// A grid cell with a longer label is named by its values alone.
-const LONGEST_LABEL: usize = 44;
 
 pub(super) struct Cast<'a> {
     pub members: Vec<Member<'a>>,
@@ -49,37 +47,23 @@ impl<'a> Cast<'a> {
     pub fn new(analysis: &'a Analysis<'a>) -> Self {
         let environments: Vec<_> = analysis.environments().take(MOST_ENVIRONMENTS).collect();
         let labels = distinct(analysis.arms.iter().map(Arm::label));
-        let design =
-            |label: &&str| analysis.arms.iter().map(|arm| &arm.cell.design).find(|design| design.label == *label);
-        let designs: Vec<_> = labels.iter().filter_map(design).collect();
-        let last_key = designs.last().and_then(|last| Some((&last.arm, &last.grid.get(1..)?.last()?.0)));
-        let row = last_key.map(|(arm, _)| {
-            distinct(designs.iter().filter(|design| &design.arm == arm).filter_map(|design| design.grid.last())).len()
-        });
-        let mut groups = groups(designs.len(), row, designs.first().is_some_and(|first| first.grid.len() > 1));
+        let cell_of = |label: &&str| analysis.study.cells.iter().find(|cell| cell.design.label == *label);
+        let cells: Vec<_> = labels.iter().filter_map(cell_of).collect();
+        let mut groups = groups(&cells);
         groups.truncate(MOST_GROUPS.min(MOST_PANELS / environments.len().max(1)));
-        let (mut members, mut keys) = (Vec::new(), Vec::new());
-        for (index, design) in designs.iter().enumerate().take(groups.last().map_or(0, |last| last.end)) {
+        let member = |(index, cell): (usize, &&'a Cell)| {
             let colour = match groups.iter().find(|group| group.contains(&index)) {
-                _ if designs.len() <= MOST_IN_GROUP + 1 => PALETTE[index],
-                Some(_) if index > 0 && designs.len() <= PALETTE.len() + 1 => PALETTE[index - 1],
+                _ if cells.len() <= MOST_IN_GROUP + 1 => PALETTE[index],
+                Some(_) if index > 0 && cells.len() <= PALETTE.len() + 1 => PALETTE[index - 1],
                 Some(group) if index > 0 => PALETTE[index - group.start],
                 _ => REFERENCE,
             };
-            let mut name = design.label.clone();
-            if design.grid.len() > 1
-                && designs.iter().any(|other| other.arm == design.arm && other.label.len() > LONGEST_LABEL)
-            {
-                let (names, values): (Vec<_>, Vec<_>) =
-                    design.grid.iter().map(|(key, value)| (&**key, &**value)).unzip();
-                keys.push(format!("{}[{}]", design.arm, names.join(", ")));
-                name = format!("{}[{}]", design.arm, values.join(", "));
-            }
-            members.push(Member { label: &design.label, name, colour });
-        }
-        let mut note =
-            if keys.is_empty() { String::new() } else { format!(" Cells are named {}.", list(distinct(keys), 3)) };
-        if members.len() < designs.len() || analysis.environments().count() > environments.len() {
+            Member { label: &cell.design.label, name: cell.name.clone(), colour }
+        };
+        let members: Vec<_> =
+            cells[..groups.last().map_or(0, |last| last.end)].iter().enumerate().map(member).collect();
+        let mut note = findings::naming(analysis.study).map_or_else(String::new, |naming| format!(" {naming}"));
+        if members.len() < cells.len() || analysis.environments().count() > environments.len() {
             let (arms, places) = (members.len(), environments.len());
             note +=
                 &format!(" Only the first {arms} arms and {places} environments are drawn; the CSV files have all.");
@@ -99,11 +83,14 @@ impl<'a> Cast<'a> {
     }
 }
 
-/// Cuts `count` arms into even groups, or into the rows of a grid where those are `row` cells long.
-fn groups(count: usize, row: Option<usize>, starts_with_grid: bool) -> Vec<Range<usize>> {
+/// Cuts the cells into the rows of the last one's grid, if those fit a panel, or else into even groups.
+fn groups(cells: &[&Cell]) -> Vec<Range<usize>> {
+    let last_arm = cells.iter().filter(|cell| cells.last().is_some_and(|last| last.design.arm == cell.design.arm));
+    let (count, in_grid) = (cells.len(), last_arm.clone().count());
+    let row = distinct(last_arm.filter_map(|cell| cell.design.grid.get(1..)?.last())).len();
     let (first, size) = match row {
         _ if count <= MOST_IN_GROUP + 1 => (0, count.max(1)),
-        Some(row @ 2..=6) => (usize::from(!starts_with_grid), row),
+        3..=6 if in_grid + 1 >= count => (count - in_grid, row),
         _ => (1, (count - 1).div_ceil((count - 1).div_ceil(MOST_IN_GROUP))),
     };
     (first..count).step_by(size).map(|start| start..count.min(start + size)).collect()

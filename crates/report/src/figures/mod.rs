@@ -11,6 +11,7 @@ pub use single_run::plot_run;
 
 use crate::analysis::{Analysis, CurveKind};
 use crate::chart::Figure;
+use crate::text::findings;
 use cast::Cast;
 
 /// A figure has no more panels than this; the CSV files have everything.
@@ -37,5 +38,9 @@ pub(crate) fn all(analysis: &Analysis) -> Vec<Figure> {
         curve(CurveKind::TdLoss),
         curve(CurveKind::LargestValue),
     ];
-    figures.into_iter().flatten().filter(|figure| !figure.blocks.is_empty()).collect()
+    let mut figures: Vec<_> = figures.into_iter().flatten().filter(|figure| !figure.blocks.is_empty()).collect();
+    if let Some(mark) = findings::partial_mark(analysis.study) {
+        figures.iter_mut().for_each(|figure| figure.caption = format!("{mark} {}", figure.caption));
+    }
+    figures
 }

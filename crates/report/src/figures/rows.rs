@@ -18,7 +18,7 @@ const RISE: f64 = 0.58;
 const DROP: f64 = 0.16;
 
 pub(super) fn time_to_solve(analysis: &Analysis, cast: &Cast) -> Option<Figure> {
-    let caption = "The grey bar past the budget holds the runs that never solved; mean and quartiles count them as the full budget.";
+    let caption = "Mean and quartiles count a run that never solved as the full budget.";
     let measures = [Measure::EpisodesToSolve, Measure::StepsToSolve];
     spread_figure(analysis, cast, ["time-to-solve", "Time to solve, run by run"], caption, &measures)
 }
@@ -61,6 +61,9 @@ fn spread_figure(
             Entry(Shape::Ring, GREY.to_rgba(), "median".into()),
             Entry(Shape::Tick, INK.to_rgba(), "mean".into()),
         ];
+        if measure.is_time() && having().any(|arm| arm.cell.solved() < arm.cell.runs.len()) {
+            legend.push(Entry(Shape::Patch, GREY.to_rgba(), "never solved".into()));
+        }
         let checks = having().flat_map(|arm| &arm.checks).filter(|check| check.measure == measure);
         let kinds = checks
             .map(|check| if check.published.values.is_empty() && check.published.runs > 1 { "mean" } else { "run" });
@@ -68,8 +71,12 @@ fn spread_figure(
         legend.extend((!kinds.is_empty()).then(|| Entry(Shape::Diamond, INK.to_rgba(), format!("published {kinds}"))));
         (!panels.is_empty()).then_some(Block { panels, legend })
     };
-    let method =
-        format!("Histograms are scaled to their tallest bar; under {FEWEST_FOR_HISTOGRAM} runs, each is a dot.");
+    let sizes = analysis.arms.iter().flat_map(|arm| &arm.summaries).filter(|found| measures.contains(&found.measure));
+    let ways = sizes.map(|found| match found.runs {
+        ..FEWEST_FOR_HISTOGRAM => "A dot is a run.",
+        _ => "Each histogram is scaled to its tallest bar.",
+    });
+    let method = distinct(ways).join(" ");
     Some(Figure {
         name,
         title: title.into(),

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use qsweep_core::{Budget, Episode, Level, RunRecord};
 
 use crate::measure::Measure;
-use crate::study::{Cell, distinct};
+use crate::study::{Cell, distinct, named};
 use crate::text::numbers::grouped;
 use crate::text::{count, list};
 use crate::{CellDesign, Error, Run, Study};
@@ -69,8 +69,7 @@ impl Found {
             score_bounds: None,
             published: Vec::new(),
         };
-        let cell = Cell { design, runs: Vec::new(), ours: false, curves: Vec::new() };
-        Self { cell, logs: Vec::new(), measure: Measure::FinalReturn, notes: Vec::new(), source: 0 }
+        Self { cell: Cell::new(design), logs: Vec::new(), measure: Measure::FinalReturn, notes: Vec::new(), source: 0 }
     }
 }
 
@@ -119,7 +118,7 @@ impl Study {
             seeds: None,
             lower_is_better,
             notes: distinct(found.iter().flat_map(|found| &found.notes).cloned()),
-            cells: found.into_iter().map(|found| found.cell).collect(),
+            cells: named(found.into_iter().map(|found| found.cell).collect()),
         })
     }
 }
@@ -134,9 +133,9 @@ fn read_path(path: &Path, among_others: bool, tally: &mut Tally) -> Result<Vec<F
 
 /// Sorts the cells by environment, and tells apart arms that several paths call the same.
 fn arrange(found: &mut [Found], paths: &[PathBuf]) -> Result<(), Error> {
-    let named = distinct(found.iter().map(|found| found.cell.design.env.clone()).filter(|env| !env.is_empty()));
+    let envs = distinct(found.iter().map(|found| found.cell.design.env.clone()).filter(|env| !env.is_empty()));
     for found in found.iter_mut().filter(|found| found.cell.design.env.is_empty()) {
-        match &named[..] {
+        match &envs[..] {
             [] => {}
             [only] => found.cell.design.env.clone_from(only),
             _ => {
@@ -147,7 +146,7 @@ fn arrange(found: &mut [Found], paths: &[PathBuf]) -> Result<(), Error> {
             }
         }
     }
-    found.sort_by_key(|found| named.iter().position(|env| *env == found.cell.design.env));
+    found.sort_by_key(|found| envs.iter().position(|env| *env == found.cell.design.env));
     let clashes = |one: &Found, other: &Found| {
         let (ours, theirs) = (&one.cell.design, &other.cell.design);
         !std::ptr::eq(one, other) && ours.env == theirs.env && ours.label == theirs.label

@@ -5,7 +5,7 @@ use super::{count, list};
 use crate::Study;
 use crate::analysis::{Analysis, Arm, Check};
 use crate::measure::Measure;
-use crate::study::Cell;
+use crate::study::{Cell, distinct};
 
 /// "Acrobot-v1: " before a paragraph, where the study has several environments.
 pub(super) fn place(analysis: &Analysis, env: &str) -> String {
@@ -13,12 +13,26 @@ pub(super) fn place(analysis: &Analysis, env: &str) -> String {
 }
 
 fn name(study: &Study, cell: &Cell) -> String {
-    let design = &cell.design;
     if study.environments().nth(1).is_some() {
-        format!("{} on {}", design.label, design.env)
+        format!("{} on {}", cell.name, cell.design.env)
     } else {
-        design.label.clone()
+        cell.name.clone()
     }
+}
+
+/// The key to names that leave out their grid's keys.
+pub(crate) fn naming(study: &Study) -> Option<String> {
+    let pattern = |cell: &Cell| {
+        let keys: Vec<_> = cell.design.grid.iter().map(|(key, _)| key.as_str()).collect();
+        format!("{}[{}]", cell.design.arm, keys.join(","))
+    };
+    let patterns = distinct(study.cells.iter().filter(|cell| cell.name != cell.design.label).map(pattern));
+    (!patterns.is_empty()).then(|| format!("Cells are named {}.", list(patterns, 8)))
+}
+
+/// What marks a table or figure of a partial report, which may be shown on its own.
+pub(crate) fn partial_mark(study: &Study) -> Option<String> {
+    study.cells.iter().any(|cell| study.lacks_runs(cell)).then(|| "PARTIAL: some runs are missing.".into())
 }
 
 /// The warning at the head of a partial report.
@@ -91,10 +105,11 @@ fn pooled(analysis: &Analysis) -> Option<String> {
         list(pooled.environments.iter().copied(), 4),
         pooled.measure.words(),
         format.estimate(first.interquartile_mean),
-        first.label,
+        first.name,
     );
     if !std::ptr::eq(first, best) {
-        text += &format!(", and highest for {}, at {}", best.label, format.estimate(best.interquartile_mean));
+        text +=
+            &format!(", and highest, in hindsight, for {}, at {}", best.name, format.estimate(best.interquartile_mean));
     } else if pooled.arms.len() > 1 {
         text += ", and no higher for any other arm";
     }
@@ -124,7 +139,8 @@ fn failures(analysis: &Analysis) -> Option<String> {
 }
 
 fn staying_solved(analysis: &Analysis, arms: &[Arm]) -> Option<String> {
-    let shares = arms.iter().filter_map(|arm| Some((arm.label(), arm.summary(Measure::SuccessAfterSolving)?.mean)));
+    let shares =
+        arms.iter().filter_map(|arm| Some((arm.cell.name.as_str(), arm.summary(Measure::SuccessAfterSolving)?.mean)));
     let mut shares: Vec<_> = shares.collect();
     shares.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
     let describe = |&(label, share): &(&str, _)| format!("{} for {label}", Format::PERCENT.estimate(share));
@@ -145,6 +161,7 @@ fn staying_solved(analysis: &Analysis, arms: &[Arm]) -> Option<String> {
 fn published(analysis: &Analysis, arm: &Arm, check: &Check) -> String {
     let (published, range) = (check.published, check.placement.range);
     let format = Format::of(check.measure, [qsweep_stats::Estimate { value: published.mean, interval: Some(range) }]);
+    let format = format.separating(published.mean, &range);
     let (theirs, ours) = match published.runs {
         ..=1 => ("one run".into(), "single runs".into()),
         runs => (format!("mean of {runs} runs"), format!("means of {runs} runs")),

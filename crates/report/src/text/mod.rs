@@ -12,11 +12,18 @@ use unicode_width::UnicodeWidthStr;
 use crate::analysis::Analysis;
 
 const TERMINAL_WIDTH: f64 = 100.0;
+const WIDEST_TABLE: usize = 116;
 
 /// All that the terminal shows, ending on `postscript`.
 pub(crate) fn terminal(analysis: &Analysis, postscript: Option<String>) -> String {
     let paragraph = |text: &String| wrap(&printable(text), TERMINAL_WIDTH, |line| line.width() as f64).join("\n");
-    let main = table::main(analysis);
+    let mut main = table::main(analysis);
+    // A row that wraps cannot be read; the files keep every interval.
+    for column in ["solved", "median"] {
+        if markup::plain(&main).lines().any(|line| line.width() > WIDEST_TABLE) {
+            main.drop_intervals(column);
+        }
+    }
     let mut blocks = vec![paragraph(&analysis.study.title)];
     blocks.extend(findings::missing(analysis.study).iter().map(paragraph));
     for table in [Some(main), table::pooled(analysis)].into_iter().flatten() {

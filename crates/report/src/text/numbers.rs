@@ -30,6 +30,16 @@ impl Format {
         if measure.is_share() { Self::PERCENT } else { Self::fitting(estimates) }
     }
 
+    /// With enough further digits to tell `value` from each of the `others` that differs from it.
+    pub fn separating(mut self, value: f64, others: &[f64]) -> Self {
+        let blurs =
+            |format: Self| others.iter().any(|&other| other != value && format.bare(other) == format.bare(value));
+        for _ in 0..3 {
+            self.decimals += usize::from(blurs(self));
+        }
+        self
+    }
+
     /// Without a percent sign.
     pub fn bare(self, value: f64) -> String {
         grouped(if self.percent { 100.0 * value } else { value }, self.decimals)

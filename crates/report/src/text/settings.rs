@@ -41,7 +41,7 @@ pub(crate) fn tables(study: &Study) -> Vec<Table> {
         let keys = differing(&cells.iter().collect::<Vec<_>>());
         let column = |cell: &Cell| -> Vec<String> {
             let values = keys.iter().map(|key| value(&cell.design, key).unwrap_or("–"));
-            [cell.design.label.as_str()].into_iter().chain(values).map(String::from).collect()
+            [cell.name.as_str()].into_iter().chain(values).map(String::from).collect()
         };
         let mut rows: Vec<Vec<String>> = vec![["arm"].iter().chain(&keys).map(|&key| key.into()).collect()];
         rows.extend(cells.iter().map(column));

@@ -22,6 +22,16 @@ pub(crate) struct Section {
     pub rows: Vec<Vec<String>>,
 }
 
+impl Table {
+    /// Leaves out the intervals of the column called `name`.
+    pub fn drop_intervals(&mut self, name: &str) {
+        let Some(column) = self.header.iter().position(|heading| heading == name) else { return };
+        for text in self.sections.iter_mut().flat_map(|section| &mut section.rows).map(|row| &mut row[column]) {
+            text.truncate(text.find(" [").unwrap_or(text.len()));
+        }
+    }
+}
+
 /// A row per cell, on the main measure.
 pub(crate) fn main(analysis: &Analysis) -> Table {
     of_measure(analysis, analysis.study.measure)
@@ -38,7 +48,7 @@ pub(crate) fn of_measure(analysis: &Analysis, measure: Measure) -> Table {
         ("diverged", any(|arm| arm.cell.diverged() > 0)),
         ("mean", measure != Measure::Solved),
         ("median", measure != Measure::Solved),
-        ("mean minus first arm's", with_differences),
+        ("against the first", with_differences),
         ("stays solved", measure != Measure::SuccessAfterSolving && any(stays_on)),
     ];
     let keep = |row: [String; 8]| row.into_iter().zip(columns).filter(|(_, column)| column.1).map(|(text, _)| text);
@@ -50,7 +60,7 @@ pub(crate) fn of_measure(analysis: &Analysis, measure: Measure) -> Table {
                 format.difference(found.main().difference) + if found.is_better().is_some() { " *" } else { "  " }
             });
             let texts = [
-                Some(arm.label().into()),
+                Some(arm.cell.name.as_str().into()),
                 Some(grouped(summary.map_or(0, |summary| summary.runs) as f64, 0)),
                 arm.summary(Measure::Solved).map(|solved| Format::PERCENT.estimate(solved.mean)),
                 Some(arm.cell.diverged().to_string()),
@@ -63,7 +73,9 @@ pub(crate) fn of_measure(analysis: &Analysis, measure: Measure) -> Table {
         };
         Section { heading: heading(analysis, arms[0].env(), measure), rows: arms.iter().map(row).collect() }
     };
-    let mut note = vec!["Brackets hold 95% intervals.".to_owned()];
+    let mut note: Vec<_> = super::findings::partial_mark(analysis.study).into_iter().collect();
+    note.push("Brackets hold 95% intervals.".into());
+    note.extend(super::findings::naming(analysis.study));
     note.extend(measure.definition().map(String::from));
     if measure.is_time() {
         let budgets =
@@ -73,7 +85,7 @@ pub(crate) fn of_measure(analysis: &Analysis, measure: Measure) -> Table {
         note.push(format!("An unsolved run counts as the full budget ({}).", list(amounts, 3)));
     }
     if with_differences {
-        note.push("* marks a clear difference, after correcting for the number of comparisons.".into());
+        note.push("\"Against the first\" is the difference of means; * marks a clear one.".into());
     }
     if columns[7].1 {
         note.push("\"Stays solved\" is the share of successes after solving, among the runs that solved.".into());
@@ -116,7 +128,7 @@ pub(crate) fn comparisons(analysis: &Analysis) -> Option<Table> {
             let settle =
                 found.evidence.runs_to_settle(analysis.comparisons.len()).filter(|_| found.is_better().is_none());
             vec![
-                format!("{} − {}{seeds}", found.arm.design.label, found.baseline.design.label),
+                format!("{} − {}{seeds}", found.arm.name, found.baseline.name),
                 format.difference(found.main().difference),
                 Format::PERCENT.estimate(found.main().improvement),
                 found.outcome().into(),
@@ -142,7 +154,7 @@ pub(crate) fn pooled(analysis: &Analysis) -> Option<Table> {
     let format = Format::fitting(pooled.arms.iter().map(|arm| arm.interquartile_mean));
     let rows = pooled.arms.iter();
     let rows =
-        rows.map(|arm| vec![arm.label.into(), grouped(arm.runs as f64, 0), format.estimate(arm.interquartile_mean)]);
+        rows.map(|arm| vec![arm.name.into(), grouped(arm.runs as f64, 0), format.estimate(arm.interquartile_mean)]);
     let bounds = pooled.environments.iter().filter_map(|&env| {
         let [poor, ideal] =
             analysis.arms.iter().filter(|arm| arm.env() == env).find_map(|arm| arm.cell.design.score_bounds)?;

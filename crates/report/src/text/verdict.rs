@@ -50,8 +50,7 @@ fn spelled_out(analysis: &Analysis, comparison: &Comparison) -> String {
         let [ours, theirs] = [comparison.arm, comparison.baseline]
             .map(|cell| Format::PERCENT.number(cell.solved() as f64 / cell.runs.len() as f64));
         let difference = Format::PERCENT.difference(solved.difference);
-        sentences
-            .push(format!("{} solves {ours} of its runs against {theirs}: {difference}.", comparison.arm.design.label));
+        sentences.push(format!("{} solves {ours} of its runs against {theirs}: {difference}.", comparison.arm.name));
     }
     sentences.extend(settings::sentence(comparison.arm, comparison.baseline));
     sentences.join(" ")
@@ -59,8 +58,9 @@ fn spelled_out(analysis: &Analysis, comparison: &Comparison) -> String {
 
 /// The outcome on the main measure, with its size and interval.
 fn headline(analysis: &Analysis, comparison: &Comparison) -> String {
-    let (arm, baseline, main) = (&comparison.arm.design.label, &comparison.baseline.design.label, comparison.main());
-    let (measure, format) = (main.measure, Format::of(main.measure, [main.difference]));
+    let (arm, baseline, main) = (&comparison.arm.name, &comparison.baseline.name, comparison.main());
+    let measure = main.measure;
+    let format = Format::of(measure, [main.difference]).separating(0.0, &main.difference.interval.unwrap_or_default());
     if measure.is_time() && comparison.arm.solved() + comparison.baseline.solved() == 0 {
         return format!("No run of {arm} or {baseline} solved the task, so time to solve cannot tell them apart.");
     }
@@ -121,13 +121,13 @@ fn summed_up(analysis: &Analysis, comparisons: &[&Comparison]) -> String {
     let format = Format::of(measure, comparisons.iter().map(|found| found.main().difference));
     let mut sentences = Vec::new();
     for against in comparisons.chunk_by(|a, b| std::ptr::eq(a.baseline, b.baseline)) {
-        let baseline = &against[0].baseline.design.label;
+        let baseline = &against[0].baseline.name;
         let with_outcome = |outcome| {
             let mut found: Vec<&Comparison> = against.iter().copied().filter(|c| c.is_better() == outcome).collect();
             found.sort_by(|a, b| b.main().difference.value.abs().total_cmp(&a.main().difference.value.abs()));
             found
         };
-        let sized = |c: &&Comparison| format!("{} ({})", c.arm.design.label, format.difference(c.main().difference));
+        let sized = |c: &&Comparison| format!("{} ({})", c.arm.name, format.difference(c.main().difference));
         for (better, word) in [(true, "Better"), (false, "Worse")] {
             let found = with_outcome(Some(better));
             if !found.is_empty() {
@@ -140,7 +140,7 @@ fn summed_up(analysis: &Analysis, comparisons: &[&Comparison]) -> String {
         }
         let unclear = with_outcome(None);
         if !unclear.is_empty() {
-            let names = list(unclear.iter().map(|found| &found.arm.design.label), 3);
+            let names = list(unclear.iter().map(|found| &found.arm.name), 3);
             let needs =
                 unclear.iter().filter_map(|c| Some((c, c.evidence.runs_to_settle(analysis.comparisons.len())?)));
             let nearest = needs.filter(|&(_, seeds)| seeds <= MOST_SEEDS).min_by(|a, b| a.1.total_cmp(&b.1));
@@ -166,7 +166,7 @@ fn best_cells(analysis: &Analysis) -> Vec<String> {
                  that choice, its mean {} is {}{}.",
                 choice.candidates,
                 design.arm,
-                design.label,
+                choice.cell.name,
                 measure.words(),
                 format.number(choice.held_out.value),
                 format.interval(choice.held_out),

@@ -35,7 +35,8 @@ pub fn grid_cell(env: &str, arm: &str, grid: &[(&str, &str)], budget: Budget) ->
 
 /// A record of these lengths and returns.
 pub fn record(episodes: &[(u32, f64)]) -> RunRecord {
-    let episode = |&(length, total_reward)| Episode { length, total_reward, success: false, td_loss: None, largest_value: None };
+    let episode =
+        |&(length, total_reward)| Episode { length, total_reward, success: false, td_loss: None, largest_value: None };
     RunRecord { episodes: episodes.iter().map(episode).collect(), ..RunRecord::default() }
 }
 
@@ -48,7 +49,13 @@ pub fn learner(cell: &CellDesign, seed: u64, pace: f64) -> RunRecord {
         let skill = (now.episodes as f64 / midpoint).powi(3).min(1.1) * stream.between(0.82, 1.2);
         let length = (10.0 + 190.0 * skill).min(200.0) as u32;
         let (td_loss, largest_value) = (Some((0.1 * stream.unit() / f64::from(length)) as f32), Some(skill as f32));
-        record.episodes.push(Episode { length, total_reward: length.into(), success: length > 195, td_loss, largest_value });
+        record.episodes.push(Episode {
+            length,
+            total_reward: length.into(),
+            success: length > 195,
+            td_loss,
+            largest_value,
+        });
         now = Moment { episodes: now.episodes + 1, steps: now.steps + u64::from(length) };
         streak = if length > 195 { streak + 1 } else { 0 };
         record.solved = record.solved.or((streak == 10).then_some(now));
@@ -57,7 +64,12 @@ pub fn learner(cell: &CellDesign, seed: u64, pace: f64) -> RunRecord {
 }
 
 /// `make` gets a cell's place, the cell and a seed.
-pub fn study(measure: &str, cells: Vec<CellDesign>, seeds: u64, make: impl Fn(usize, &CellDesign, u64) -> RunRecord) -> Study {
+pub fn study(
+    measure: &str,
+    cells: Vec<CellDesign>,
+    seeds: u64,
+    make: impl Fn(usize, &CellDesign, u64) -> RunRecord,
+) -> Study {
     let runs = |(place, cell)| (0..seeds).map(|seed| Run::new(seed, &make(place, cell, seed), cell)).collect();
     let runs = cells.iter().enumerate().map(runs).collect();
     Study::new(Design { title: "Does it help?".into(), measure: measure.into(), seeds: 0..seeds, cells }, runs)
@@ -90,7 +102,8 @@ impl Written {
 
     /// The rows that hold every one of `fields`.
     pub fn rows(&self, name: &str, fields: &[&str]) -> Vec<Row> {
-        let rows = csv::Reader::from_path(self.path().join(name)).unwrap().into_deserialize::<Row>().map(Result::unwrap);
+        let rows =
+            csv::Reader::from_path(self.path().join(name)).unwrap().into_deserialize::<Row>().map(Result::unwrap);
         rows.filter(|row| fields.iter().all(|field| row.values().any(|value| value == field))).collect()
     }
 
