@@ -25,83 +25,82 @@ pub fn algorithm(level: SimdLevel) -> Algorithm {
     Algorithm::new("dqn-target", about, move |(dqn, target): (DqnSettings, TargetSettings), spec| {
         let blueprint = Blueprint::new(dqn, spec, level)?;
         let settings = (blueprint.settings.clone(), target.clone());
-        let memory = blueprint.memory(2.0, 8.0 + 4.0 * spec.actions as f64);
+        let memory = blueprint.memory(2.0, size_of::<Remembered>() as f64);
         let make = move |seed| Dqn::new(&blueprint, seed, |tensors| TargetNetwork::new(&blueprint, &target, tensors));
         Recipe::new(&settings, make).needing(&memory)
     })
 }
 
 /// A frozen copy of the network (Mnih and others, 2015).
-///
-/// Its values for a stored transition cannot change until the next sync, so they are remembered.
 struct TargetNetwork {
     settings: TargetSettings,
     frozen: Network,
-    /// Counts the frozen networks so far, from 1.
-    generation: u64,
-    /// For each slot, the next action values, and the generation that gave them; 0 for none.
-    remembered: Vec<f32>,
-    remembered_generation: Vec<u64>,
+    /// Counts the syncs. It may wrap, since no transition is kept for anywhere near that many.
+    generation: u32,
+    /// A transition's next value cannot change until the next sync, so each slot remembers its last.
+    remembered: Vec<Remembered>,
     stale_slots: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Remembered {
+    generation: u32,
+    value: f32,
 }
 
 impl TargetNetwork {
     fn new(blueprint: &Blueprint, settings: &TargetSettings, tensors: &[Vec<f32>]) -> Self {
         let DqnSettings { replay_capacity, batch_size, .. } = blueprint.settings;
-        Self {
-            settings: settings.clone(),
-            frozen: blueprint.network(tensors),
-            generation: 1,
-            remembered: vec![0.0; replay_capacity * blueprint.architecture.outputs],
-            remembered_generation: vec![0; replay_capacity],
-            stale_slots: vec![0; batch_size],
-        }
+        let (remembered, stale_slots) = (Vec::with_capacity(replay_capacity), vec![0; batch_size]);
+        Self { settings: settings.clone(), frozen: blueprint.network(tensors), generation: 0, remembered, stale_slots }
     }
 
-    /// Brings the remembered values of `slots` up to date.
-    fn refresh(&mut self, replay: &Replay, slots: &[u32]) {
+    /// The frozen network's largest next action value.
+    fn largest(&mut self, replay: &Replay, slots: &[u32], values: &mut [f32]) {
+        let (remembered, stale_slots, generation) =
+            (&mut self.remembered[..], &mut self.stale_slots[..], self.generation);
         let mut stale = 0;
         for &slot in slots {
-            self.stale_slots[stale] = slot;
-            stale += usize::from(
-                std::mem::replace(&mut self.remembered_generation[slot as usize], self.generation) != self.generation,
-            );
+            stale_slots[stale] = slot;
+            stale +=
+                usize::from(std::mem::replace(&mut remembered[slot as usize].generation, generation) != generation);
         }
-        let (stale, actions) = (&self.stale_slots[..stale], self.frozen.architecture().outputs);
-        let values = self.frozen.predict(replay.next_observations(stale));
-        // Action by action: a copy per row would be a call to `memcpy` for two or three numbers.
-        for action in 0..actions {
-            for (&slot, row) in stale.iter().zip(values.chunks_exact(actions)) {
-                self.remembered[slot as usize * actions + action] = row[action];
-            }
+        let (stale, actions) = (&stale_slots[..stale], self.frozen.architecture().outputs);
+        for (&slot, row) in stale.iter().zip(self.frozen.predict(replay.next_observations(stale)).chunks_exact(actions))
+        {
+            remembered[slot as usize].value = replay.next_available(slot).max(row);
+        }
+        values.iter_mut().zip(slots).for_each(|(value, &slot)| *value = remembered[slot as usize].value);
+    }
+
+    /// The frozen network's value of the online network's best next action (van Hasselt and others, 2016).
+    fn double(&mut self, online: &mut Network, replay: &Replay, slots: &[u32], values: &mut [f32]) {
+        let (next, actions) = (replay.next_observations(slots), online.architecture().outputs);
+        let rows = online.predict(next).chunks_exact(actions).zip(self.frozen.predict(next).chunks_exact(actions));
+        for ((value, &slot), (online, frozen)) in values.iter_mut().zip(slots).zip(rows) {
+            *value = frozen[replay.next_available(slot).first_best(online)];
         }
     }
 }
 
 impl NextValues for TargetNetwork {
     fn estimate(&mut self, online: &mut Network, replay: &Replay, slots: &[u32], values: &mut [f32]) {
-        self.refresh(replay, slots);
-        let actions = self.frozen.architecture().outputs;
-        // van Hasselt, Guez and Silver, 2016.
-        let online_values = self.settings.double.then(|| online.predict(replay.next_observations(slots)));
-        for (sample, (value, &slot)) in values.iter_mut().zip(slots).enumerate() {
-            let available = replay.entries()[slot as usize].next_available;
-            let frozen = &self.remembered[slot as usize * actions..][..actions];
-            *value = match online_values {
-                Some(online) => frozen[available.first_best(&online[sample * actions..][..actions])],
-                None => available.max(frozen),
-            };
+        if self.settings.double {
+            self.double(online, replay, slots, values)
+        } else {
+            self.largest(replay, slots, values)
         }
     }
 
     fn stored(&mut self, slot: usize) {
-        self.remembered_generation[slot] = 0;
+        self.remembered.resize(self.remembered.len().max(slot + 1), Remembered::default());
+        self.remembered[slot].generation = self.generation.wrapping_sub(1);
     }
 
     fn stepped(&mut self, step: u64, online: &Network) {
         if step.is_multiple_of(self.settings.sync_every_steps) {
             self.frozen.follow(online, self.settings.sync_share as f32);
-            self.generation += 1;
+            self.generation = self.generation.wrapping_add(1);
         }
     }
 }

@@ -5,7 +5,7 @@ use qsweep_qnet::{Architecture, Batch, Network, Optimizer};
 
 use crate::multi_step::MultiStep;
 use crate::sampling::Sampler;
-use crate::{Blueprint, DqnSettings, Loss, NextValues, Replay};
+use crate::{Blueprint, DqnSettings, Entry, Loss, NextValues, Replay};
 
 /// Deep Q-learning (Mnih and others, 2013), with next-state values from `N`.
 pub struct Dqn<N> {
@@ -38,7 +38,7 @@ impl<N: NextValues> Dqn<N> {
             online: blueprint.network(&tensors),
             next_values: next_values(&tensors),
             multi_step: MultiStep::new(settings.return_steps, settings.discount as f32, width),
-            replay: Replay::new(settings.replay_capacity, width),
+            replay: Replay::new(settings.replay_capacity, width, blueprint.restricts_actions),
             sampler: Sampler::new(&settings, Stream::new(seed, Purpose::Learning)),
             steps: 0,
             batch: Scratch {
@@ -60,21 +60,25 @@ impl<N: NextValues> Dqn<N> {
         let optimizer =
             Optimizer { learning_rate: settings.learning_rate, max_gradient_norm: settings.max_gradient_norm };
         let (actions, share) = (online.architecture().outputs, 1.0 / slots.len() as f32);
-        let (mut mean_loss, mut largest_value) = (0.0, f32::MIN);
+        let (entries, loss, size) = (replay.entries(), settings.loss, slots.len());
+        let (weights, next_values, errors) = (&weights[..size], &next_values[..size], &mut errors[..size]);
+        let mut lesson = Lesson::default();
         let finite = online.fit(replay.observations(slots), &optimizer, |values, gradients| {
-            for (sample, &slot) in slots.iter().enumerate() {
-                let entry = replay.entries()[slot as usize];
-                let taken = sample * actions + entry.action as usize;
-                let target = entry.reward + entry.discount * next_values[sample];
-                errors[sample] = values[taken] - target;
-                let (loss, slope) = settings.loss.value_and_slope(errors[sample]);
-                gradients[taken] = share * weights[sample] * slope;
-                mean_loss += share * weights[sample] * loss;
-                largest_value = if values[taken] > largest_value { values[taken] } else { largest_value };
+            let (mut mean_loss, mut largest_value) = (0.0, f32::MIN);
+            for (sample, &slot) in slots[..size].iter().enumerate() {
+                let Entry { action, reward, discount } = entries[slot as usize];
+                let taken = sample * actions + action as usize;
+                let (value, target) = (values[taken], reward + discount * next_values[sample]);
+                let (loss, slope) = loss.value_and_slope(value - target);
+                let weight = share * weights[sample];
+                (gradients[taken], errors[sample]) = (weight * slope, value - target);
+                mean_loss += weight * loss;
+                largest_value = if value > largest_value { value } else { largest_value };
             }
+            lesson = Lesson::update(mean_loss, largest_value);
         });
         self.sampler.learnt(slots, errors);
-        Lesson::update(if finite { mean_loss } else { f32::NAN }, largest_value)
+        if finite { lesson } else { Lesson { loss: f32::NAN, ..lesson } }
     }
 }
 
@@ -86,7 +90,7 @@ impl<N: NextValues> Agent for Dqn<N> {
     fn learn(&mut self, transition: &Transition) -> Lesson {
         self.steps += 1;
         self.multi_step.push(transition, |observation, entry| {
-            let slot = self.replay.push(observation, entry, transition.next);
+            let slot = self.replay.push(observation, entry, transition.next, transition.next_available);
             self.sampler.stored(slot);
             self.next_values.stored(slot);
         });

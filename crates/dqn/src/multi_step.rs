@@ -42,7 +42,7 @@ impl MultiStep {
                 discount *= self.discount;
             }
             let (action, discount) = (self.waiting[0].0, if step.terminated { 0.0 } else { discount });
-            let entry = Entry { action, reward, discount, next_available: step.next_available };
+            let entry = Entry { action, reward, discount };
             complete(&self.observations[self.oldest * width..][..width], entry);
             self.waiting.pop_front();
             self.oldest = (self.oldest + 1) % self.steps;

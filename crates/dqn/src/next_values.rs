@@ -24,7 +24,7 @@ impl NextValues for OnlineValues {
         let actions = online.architecture().outputs;
         let rows = online.predict(replay.next_observations(slots)).chunks_exact(actions);
         for ((value, &slot), row) in values.iter_mut().zip(slots).zip(rows) {
-            *value = replay.entries()[slot as usize].next_available.max(row);
+            *value = replay.next_available(slot).max(row);
         }
     }
 }

@@ -3,7 +3,7 @@
 use qsweep_core::Actions;
 use qsweep_qnet::Batch;
 
-/// A stored transition, less its two observations.
+/// A stored transition, less its observations and available actions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
     /// The action taken.
@@ -12,8 +12,6 @@ pub struct Entry {
     pub reward: f32,
     /// What the next observation's value is multiplied by; zero after termination.
     pub discount: f32,
-    /// The actions on offer at the next observation.
-    pub next_available: Actions,
 }
 
 /// The latest transitions, each in a slot that a later one overwrites.
@@ -23,22 +21,36 @@ pub struct Replay {
     observations: Vec<f32>,
     next_observations: Vec<f32>,
     entries: Vec<Entry>,
+    /// Empty unless the environment ever leaves an action out, which keeps it out of the cache.
+    next_available: Vec<Actions>,
     next_slot: usize,
 }
 
 impl Replay {
     /// An empty buffer for observations of `width` numbers.
-    pub fn new(capacity: usize, width: usize) -> Self {
+    pub fn new(capacity: usize, width: usize, restricts_actions: bool) -> Self {
+        let next_available = vec![Actions::ALL; if restricts_actions { capacity } else { 0 }];
         let [observations, next_observations] = std::array::from_fn(|_| vec![0.0; capacity * width]);
-        Self { capacity, width, observations, next_observations, entries: Vec::with_capacity(capacity), next_slot: 0 }
+        Self {
+            capacity,
+            width,
+            observations,
+            next_observations,
+            entries: Vec::with_capacity(capacity),
+            next_available,
+            next_slot: 0,
+        }
     }
 
     /// Stores a transition and returns its slot.
-    pub fn push(&mut self, observation: &[f32], entry: Entry, next: &[f32]) -> usize {
+    pub fn push(&mut self, observation: &[f32], entry: Entry, next: &[f32], next_available: Actions) -> usize {
         let slot = self.next_slot;
         self.next_slot = if slot + 1 == self.capacity { 0 } else { slot + 1 };
         self.observations[slot * self.width..][..self.width].copy_from_slice(observation);
         self.next_observations[slot * self.width..][..self.width].copy_from_slice(next);
+        if let Some(available) = self.next_available.get_mut(slot) {
+            *available = next_available;
+        }
         match self.entries.get_mut(slot) {
             Some(old) => *old = entry,
             None => self.entries.push(entry),
@@ -50,6 +62,12 @@ impl Replay {
     #[inline]
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    /// The actions on offer after the transition in `slot`.
+    #[inline]
+    pub fn next_available(&self, slot: u32) -> Actions {
+        self.next_available.get(slot as usize).copied().unwrap_or(Actions::ALL)
     }
 
     /// The observations before the transitions in `slots`.

@@ -85,6 +85,7 @@ pub struct Blueprint {
     pub settings: DqnSettings,
     /// The network's shape.
     pub architecture: Architecture,
+    pub(crate) restricts_actions: bool,
     backend: Backend,
 }
 
@@ -106,7 +107,7 @@ impl Blueprint {
             BackendName::Simd => Backend::Simd(level),
             BackendName::Candle => Backend::Candle,
         };
-        Ok(Self { settings, architecture, backend })
+        Ok(Self { settings, architecture, restricts_actions: spec.restricts_actions, backend })
     }
 
     /// A network with these parameters.
@@ -118,7 +119,7 @@ impl Blueprint {
     pub fn memory(&self, networks: f64, bytes_per_transition: f64) -> [(&'static str, f64); 3] {
         let (parameters, activations) = self.architecture.bytes();
         let priorities = if self.settings.prioritized_replay { 32.0 } else { 0.0 };
-        let transition = 8.0 * self.architecture.inputs.width() as f64 + 25.0 + priorities + bytes_per_transition;
+        let transition = 8.0 * self.architecture.inputs.width() as f64 + 21.0 + priorities + bytes_per_transition;
         [
             // The weights, their gradient, Adam's two moments, and the copy that they start from.
             ("hidden", networks * 5.0 * parameters),

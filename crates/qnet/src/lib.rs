@@ -8,6 +8,8 @@ mod architecture;
 mod candle;
 mod network;
 mod simd;
+#[cfg(test)]
+mod tests;
 
 pub use architecture::{Architecture, Inputs, LAYER_NORM_EPSILON, TensorShape};
 pub use network::{Backend, Batch, Network, Optimizer};

@@ -1,6 +1,6 @@
 //! LayerNorm followed by ReLU, forward and backward, sixteen samples at a time.
 
-use fearless_simd::{Simd, SimdBase, SimdFloat, f32x16};
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
 
 use super::level::Kernel;
 use super::matrix::{LINE, Matrix};
@@ -21,7 +21,7 @@ pub(super) struct LayerNorm {
 impl LayerNorm {
     pub fn new(units: usize, batch: usize) -> Self {
         let (normalised, inverse_deviation) = (Matrix::zeros(units, batch), Matrix::zeros(1, batch));
-        Self { parameters: Parameters::zeros(2, units), normalised, inverse_deviation }
+        Self { parameters: Parameters::zeros(2, units, false), normalised, inverse_deviation }
     }
 }
 
@@ -40,6 +40,8 @@ fn store<S: Simd>(vector: f32x16<S>, matrix: &mut Matrix, row: usize, column: us
 pub(super) struct Normalise<'a> {
     pub norm: &'a mut LayerNorm,
     pub activations: &'a mut Matrix,
+    /// Gets set for each unit that is not all zero.
+    pub flags: &'a mut [bool],
     pub columns: usize,
 }
 
@@ -48,7 +50,7 @@ impl Kernel for Normalise<'_> {
 
     #[inline(always)]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
-        let Self { norm: LayerNorm { parameters, normalised, inverse_deviation }, activations, columns } = self;
+        let Self { norm: LayerNorm { parameters, normalised, inverse_deviation }, activations, flags, columns } = self;
         let (units, zero) = (parameters.columns, f32x16::splat(simd, 0.0));
         let (gains, shifts) = (parameters.values.row(GAIN), parameters.values.row(SHIFT));
         for column in (0..columns).step_by(LINE) {
@@ -66,7 +68,9 @@ impl Kernel for Normalise<'_> {
             for unit in 0..units {
                 let x = (load(simd, activations, unit, column) - mean) * scale;
                 store(x, normalised, unit, column);
-                store(relu(x.mul_add_precise(gains[unit], shifts[unit]), zero), activations, unit, column);
+                let activation = relu(x.mul_add_precise(gains[unit], shifts[unit]), zero);
+                store(activation, activations, unit, column);
+                flags[unit] |= activation.simd_ne(zero).any_true();
             }
         }
     }

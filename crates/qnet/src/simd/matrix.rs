@@ -1,15 +1,9 @@
 //! Aligned storage whose rows hold whole vectors at every width.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{Simd, SimdBase, SimdFloat, f32x4};
-
-use super::level::Kernel;
 
 /// The lanes of the widest vector.
 pub(super) const LINE: usize = 16;
-
-/// The side of the blocks that are transposed at once.
-pub(super) const BLOCK: usize = 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -20,6 +14,13 @@ struct Line([f32; LINE]);
 pub(super) struct Matrix {
     lines: Vec<Line>,
     stride: usize,
+}
+
+/// Rows that are only read. They may be packed closer than a vector, which then runs into the next row.
+#[derive(Clone, Copy)]
+pub(super) struct View<'a> {
+    pub values: &'a [f32],
+    pub stride: usize,
 }
 
 impl Matrix {
@@ -34,6 +35,11 @@ impl Matrix {
     #[inline(always)]
     pub fn stride(&self) -> usize {
         self.stride
+    }
+
+    #[inline(always)]
+    pub fn view(&self) -> View<'_> {
+        View { values: self.values(), stride: self.stride }
     }
 
     #[inline(always)]
@@ -55,45 +61,5 @@ impl Matrix {
     pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
         let stride = self.stride;
         &mut self.values_mut()[row * stride..][..stride]
-    }
-}
-
-/// Writes the first `rows` by `columns` of `from` into `to`, transposed. Both counts are rounded up to
-/// a multiple of [`BLOCK`].
-pub(super) struct Transpose<'a> {
-    pub from: &'a Matrix,
-    pub to: &'a mut Matrix,
-    pub rows: usize,
-    pub columns: usize,
-}
-
-impl Kernel for Transpose<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    #[expect(unsafe_code, reason = "eight bounds checks would cost as much as a block's eight shuffles")]
-    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
-        let (rows, columns) = (self.rows.next_multiple_of(BLOCK), self.columns.next_multiple_of(BLOCK));
-        let (from_stride, to_stride) = (self.from.stride, self.to.stride);
-        assert!(columns <= from_stride && rows <= to_stride);
-        let (from, to) = (&self.from.values()[..rows * from_stride], &mut self.to.values_mut()[..columns * to_stride]);
-        for row in (0..rows / BLOCK).map(|block| block * BLOCK) {
-            for column in (0..columns / BLOCK).map(|block| block * BLOCK) {
-                let mut block = [f32x4::splat(simd, 0.0); BLOCK];
-                for (offset, vector) in block.iter_mut().enumerate() {
-                    let start = (row + offset) * from_stride + column;
-                    // SAFETY: the row is below `rows`, and the columns are below `columns`, within the stride.
-                    *vector = f32x4::from_slice(simd, unsafe { from.get_unchecked(start..start + BLOCK) });
-                }
-                let ((even_low, even_high), (odd_low, odd_high)) =
-                    (block[0].interleave(block[2]), block[1].interleave(block[3]));
-                let ((first, second), (third, fourth)) = (even_low.interleave(odd_low), even_high.interleave(odd_high));
-                for (offset, vector) in [first, second, third, fourth].into_iter().enumerate() {
-                    let start = (column + offset) * to_stride + row;
-                    // SAFETY: as above, with rows and columns swapped.
-                    vector.store_slice(unsafe { to.get_unchecked_mut(start..start + BLOCK) });
-                }
-            }
-        }
     }
 }

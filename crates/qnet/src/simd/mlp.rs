@@ -1,12 +1,17 @@
 //! The forward and backward passes, as sequences of kernels.
 
 use super::SimdLevel;
+use super::dots::Dots;
 use super::layer_norm::{Denormalise, GAIN, LayerNorm, Normalise, SHIFT};
-use super::matrix::{BLOCK, LINE, Matrix, Transpose};
+use super::matrix::{LINE, Matrix};
 use super::parameters::{Adam, AdamClock, Follow, Parameters, SquaredNorm};
 use super::product::{Finish, Product, Scalars};
-use super::units::{Counting, FindLive, LiveUnits, Rows};
+use super::transpose::{BLOCK, Gather, Transpose};
+use super::units::{Counting, LiveUnits, Rows};
 use crate::{Architecture, Batch, Inputs, Optimizer};
+
+/// A layer with at most this many outputs, as most last layers have, would waste most of a vector across them.
+const NARROW: usize = 4;
 
 /// The values between two layers.
 struct Activations {
@@ -16,6 +21,8 @@ struct Activations {
     /// A row per unit and a column per sample. The backward pass overwrites it with gradients.
     batch: Matrix,
     live: LiveUnits,
+    /// Which units the layer's kernel found not to be zero; all false between passes.
+    flags: Vec<bool>,
     /// One row with a column per unit, for a single sample.
     single: Matrix,
 }
@@ -25,7 +32,14 @@ impl Activations {
         let bias_row = units.next_multiple_of(BLOCK);
         let mut batch = Matrix::zeros(bias_row + 1, batch_size);
         batch.row_mut(bias_row).fill(1.0);
-        Self { units, bias_row, batch, live: LiveUnits::none(bias_row), single: Matrix::zeros(1, bias_row + 1) }
+        Self {
+            units,
+            bias_row,
+            batch,
+            live: LiveUnits::none(bias_row),
+            flags: vec![false; units],
+            single: Matrix::zeros(1, bias_row + 1),
+        }
     }
 }
 
@@ -70,15 +84,15 @@ impl SimdMlp {
             architecture.layers().zip(tensors.chunks(if architecture.layer_norm { 4 } else { 2 }))
         {
             let bias_row = activations[layers.len()].bias_row;
-            let mut linear = Parameters::zeros(bias_row + 1, outputs);
+            let mut linear = Parameters::zeros(bias_row + 1, outputs, outputs <= NARROW);
             for (index, &weight) in tensors[0].iter().enumerate() {
-                linear.values.row_mut(index % inputs)[index / inputs] = weight;
+                linear.row_mut(index % inputs)[index / inputs] = weight;
             }
-            linear.values.row_mut(bias_row)[..outputs].copy_from_slice(&tensors[1]);
+            linear.row_mut(bias_row).copy_from_slice(&tensors[1]);
             let norm = (tensors.len() == 4).then(|| {
                 let mut norm = LayerNorm::new(outputs, batch);
-                norm.parameters.values.row_mut(GAIN)[..outputs].copy_from_slice(&tensors[2]);
-                norm.parameters.values.row_mut(SHIFT)[..outputs].copy_from_slice(&tensors[3]);
+                norm.parameters.row_mut(GAIN).copy_from_slice(&tensors[2]);
+                norm.parameters.row_mut(SHIFT).copy_from_slice(&tensors[3]);
                 norm
             });
             layers.push(Layer { linear, norm, deltas: Matrix::zeros(batch.next_multiple_of(BLOCK), outputs) });
@@ -92,13 +106,13 @@ impl SimdMlp {
     pub fn tensors(&self) -> Vec<Vec<f32>> {
         let mut tensors = Vec::new();
         for (layer, input) in self.layers.iter().zip(&self.activations) {
-            let (weights, outputs) = (&layer.linear.values, layer.linear.columns);
+            let (weights, outputs) = (&layer.linear, layer.linear.columns);
             tensors.push(
                 (0..outputs * input.units).map(|index| weights.row(index % input.units)[index / input.units]).collect(),
             );
-            tensors.push(weights.row(input.bias_row)[..outputs].to_vec());
+            tensors.push(weights.row(input.bias_row).to_vec());
             if let Some(norm) = &layer.norm {
-                tensors.extend([GAIN, SHIFT].map(|row| norm.parameters.values.row(row)[..outputs].to_vec()));
+                tensors.extend([GAIN, SHIFT].map(|row| norm.parameters.row(row).to_vec()));
             }
         }
         tensors
@@ -108,7 +122,7 @@ impl SimdMlp {
     pub fn forward(&mut self, inputs: Batch, outputs: &mut [f32]) {
         let samples = inputs.picks.len();
         self.samples = samples;
-        self.columns = if self.layers[0].norm.is_some() { samples.next_multiple_of(LINE) } else { samples };
+        self.columns = samples.next_multiple_of(if self.layers[0].norm.is_some() { LINE } else { Dots::LANES });
         self.load(inputs);
         let (level, columns, last) = (self.level, self.columns, self.layers.len() - 1);
         for (index, layer) in self.layers.iter_mut().enumerate() {
@@ -118,20 +132,19 @@ impl SimdMlp {
                 rows: self.counting.first(output.units),
                 columns,
                 terms: input.live.with_bias(),
-                scalars: Scalars::transposed(&layer.linear.values),
-                vectors: &input.batch,
-                finish: if index == last || layer.norm.is_some() { Finish::Store } else { Finish::Relu },
+                scalars: Scalars::transposed(layer.linear.view()),
+                vectors: input.batch.view(),
+                finish: if index == last || layer.norm.is_some() {
+                    Finish::Store
+                } else {
+                    Finish::Relu(&mut output.flags)
+                },
             });
             if let Some(norm) = &mut layer.norm {
-                level.run(Normalise { norm, activations: &mut output.batch, columns });
+                level.run(Normalise { norm, activations: &mut output.batch, flags: &mut output.flags, columns });
             }
             if index < last {
-                level.run(FindLive {
-                    activations: &output.batch,
-                    units: output.units,
-                    columns,
-                    live: &mut output.live,
-                });
+                output.live.refill(output.flags.iter_mut().map(std::mem::take).enumerate());
             }
         }
         let output = &self.activations[last + 1];
@@ -152,7 +165,7 @@ impl SimdMlp {
             first.single.values_mut()[..inputs.len()].copy_from_slice(inputs);
             first.live.refill((0..inputs.len()).map(|unit| (unit, true)));
         }
-        let last = self.layers.len() - 1;
+        let (last, unused_flag) = (self.layers.len() - 1, &mut [false]);
         for (index, layer) in self.layers.iter().enumerate() {
             let [input, output] = pair(&mut self.activations, index);
             input.single.values_mut()[input.bias_row] = 1.0;
@@ -161,9 +174,9 @@ impl SimdMlp {
                 rows: Rows::FIRST,
                 columns: output.units,
                 terms: input.live.with_bias(),
-                scalars: Scalars::of(&input.single),
-                vectors: &layer.linear.values,
-                finish: if index == last { Finish::Store } else { Finish::Relu },
+                scalars: Scalars::of(input.single.view()),
+                vectors: layer.linear.view(),
+                finish: if index == last { Finish::Store } else { Finish::Relu(unused_flag) },
             });
             output.live.refill(output.single.values()[..output.units].iter().map(|&value| value != 0.0).enumerate());
         }
@@ -187,17 +200,27 @@ impl SimdMlp {
                 level.run(Denormalise { norm, deltas: &mut output.batch, columns });
                 norm.parameters.mark_gradient(self.counting.first(2));
             }
-            level.run(Transpose { from: &output.batch, to: &mut layer.deltas, rows: output.units, columns: samples });
-            level.run(&mut Product {
-                out: &mut layer.linear.gradient,
-                rows: input.live.with_bias(),
-                columns: output.units,
-                terms: self.counting.first(samples),
-                scalars: Scalars::of(&input.batch),
-                vectors: &layer.deltas,
-                finish: Finish::Store,
-            });
-            layer.linear.mark_gradient(input.live.with_bias());
+            let (out, rows) = (&mut layer.linear.gradient, input.live.with_bias());
+            if layer.linear.packed {
+                level.run(Dots { out, rows, columns: output.units, left: &input.batch, right: &output.batch, samples });
+            } else {
+                level.run(Transpose {
+                    from: &output.batch,
+                    to: &mut layer.deltas,
+                    rows: output.units,
+                    columns: samples,
+                });
+                level.run(&mut Product {
+                    out,
+                    rows,
+                    columns: output.units,
+                    terms: self.counting.first(samples),
+                    scalars: Scalars::of(input.batch.view()),
+                    vectors: layer.deltas.view(),
+                    finish: Finish::Store,
+                });
+            }
+            layer.linear.mark_gradient(rows);
             if index > 0 {
                 // A unit that is not live keeps its row of zeros, which is also its gradient.
                 let all_count = index == last || layer.norm.is_some();
@@ -206,8 +229,8 @@ impl SimdMlp {
                     rows: input.live.units(),
                     columns,
                     terms: if all_count { self.counting.first(output.units) } else { output.live.units() },
-                    scalars: Scalars::of(&layer.linear.values),
-                    vectors: &output.batch,
+                    scalars: Scalars::of(layer.linear.view()),
+                    vectors: output.batch.view(),
                     finish: Finish::WherePositive,
                 });
             }
@@ -241,14 +264,7 @@ impl SimdMlp {
                 (state, !row[..sample].contains(&1.0))
             }));
         } else {
-            for unit in 0..*units {
-                let (row, padding) =
-                    batch.row_mut(unit)[..self.samples.next_multiple_of(LINE)].split_at_mut(self.samples);
-                let column = &inputs.table[unit..];
-                row.iter_mut().zip(inputs.picks).for_each(|(value, &pick)| *value = column[pick as usize * *units]);
-                // Spare lanes repeat a real sample, so that they wake no unit.
-                padding.fill(row[0]);
-            }
+            self.level.run(Gather { from: inputs, width: *units, to: batch, columns: self.columns });
             live.refill((0..*units).map(|unit| (unit, true)));
         }
     }

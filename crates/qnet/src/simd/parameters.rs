@@ -1,26 +1,30 @@
 //! A matrix of parameters with its gradient and Adam's moments.
 
-use fearless_simd::{Select, Simd, SimdBase, SimdFloat, SimdMask, f32x16};
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
 
 use super::level::Kernel;
-use super::matrix::{LINE, Matrix};
+use super::matrix::{LINE, Matrix, View};
 use super::units::Rows;
 use crate::network::{ADAM_EPSILON, BETA1, BETA2};
 
-/// Moments below these are set to zero. They are far too small to move a weight, and would decay into
-/// subnormal numbers, which many processors handle a hundred times more slowly.
-const SMALLEST_MEAN: f32 = 1e-25;
-const SMALLEST_SQUARE: f32 = 1e-35;
+/// Adding and subtracting this zeroes a moment that is far too small to move a weight. It would
+/// otherwise decay into a subnormal number, which many processors handle a hundred times more slowly.
+const FLUSH: f32 = 1e-22;
 
 pub(super) struct Parameters {
     pub values: Matrix,
     /// Only the rows last passed to [`Self::mark_gradient`] hold anything; the others count as zero.
     pub gradient: Matrix,
     pub columns: usize,
+    /// Whether all rows lie end to end in the first row of each matrix.
+    pub packed: bool,
+    /// Adam's moments, each divided by one minus its decay rate, which saves a multiplication.
     mean: Matrix,
     square: Matrix,
     zeros: Matrix,
     states: Vec<RowState>,
+    /// The numbers in a row of the matrices.
+    length: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,14 +37,34 @@ enum RowState {
 }
 
 impl Parameters {
-    pub fn zeros(rows: usize, columns: usize) -> Self {
-        let [values, gradient, mean, square] = std::array::from_fn(|_| Matrix::zeros(rows, columns));
-        let (zeros, states) = (Matrix::zeros(1, columns), vec![RowState::Untouched; rows]);
-        Self { values, gradient, columns, mean, square, zeros, states }
+    pub fn zeros(rows: usize, columns: usize, packed: bool) -> Self {
+        let (rows, length) = if packed { (1, rows * columns) } else { (rows, columns) };
+        // A vector read from the last packed row needs room after it.
+        let room = length + if packed { LINE } else { 0 };
+        let [values, gradient, mean, square] = std::array::from_fn(|_| Matrix::zeros(rows, room));
+        let (zeros, states) = (Matrix::zeros(1, room), vec![RowState::Untouched; rows]);
+        Self { values, gradient, columns, packed, mean, square, zeros, states, length }
     }
 
+    #[inline(always)]
+    pub fn view(&self) -> View<'_> {
+        View { values: self.values.values(), stride: if self.packed { self.columns } else { self.values.stride() } }
+    }
+
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.view().values[row * self.view().stride..][..self.columns]
+    }
+
+    pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        let start = row * self.view().stride;
+        &mut self.values.values_mut()[start..][..self.columns]
+    }
+
+    /// Packed rows all count, so those that are not listed must hold zeros.
     pub fn mark_gradient(&mut self, rows: Rows) {
-        rows.list().iter().for_each(|&row| self.states[row as usize] = RowState::HasGradient);
+        let states = self.states.as_mut_slice();
+        let rows = if self.packed { Rows::FIRST } else { rows };
+        rows.list().iter().for_each(|&row| states[row as usize] = RowState::HasGradient);
     }
 }
 
@@ -61,9 +85,9 @@ impl AdamClock {
     pub fn tick(&mut self, learning_rate: f64, gradient_factor: f64) -> AdamStep {
         // The floor keeps the powers from becoming subnormal.
         self.0 = [(self.0[0] * BETA1).max(1e-30), (self.0[1] * BETA2).max(1e-30)];
-        // Both bias corrections are folded into the step size and epsilon, which saves a division each.
-        let root = (1.0 - self.0[1]).sqrt();
-        let (size, epsilon) = (learning_rate * root / (1.0 - self.0[0]), ADAM_EPSILON * root);
+        // The moments' scales and bias corrections are folded into the step size and epsilon.
+        let (mean_scale, root_scale) = ((1.0 - BETA1) / (1.0 - self.0[0]), ((1.0 - BETA2) / (1.0 - self.0[1])).sqrt());
+        let (size, epsilon) = (learning_rate * mean_scale / root_scale, ADAM_EPSILON / root_scale);
         AdamStep { gradient_factor: gradient_factor as f32, size: size as f32, epsilon: epsilon as f32 }
     }
 }
@@ -76,32 +100,35 @@ impl Kernel for Adam<'_> {
 
     #[inline(always)]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) -> bool {
-        let Self(Parameters { values, gradient, columns, mean, square, zeros, states }, step) = self;
-        let (columns, zero) = (columns.next_multiple_of(V::LEN), V::splat(simd, 0.0));
-        let mut broken = zero.simd_ne(zero);
-        for (row, state) in states.iter_mut().enumerate() {
+        let Self(Parameters { values, gradient, mean, square, zeros, states, length, .. }, step) = self;
+        let (length, stride, zero) = (length.next_multiple_of(V::LEN), values.stride(), V::splat(simd, 0.0));
+        assert!(length <= stride);
+        let zeros = &zeros.values()[..stride];
+        let [values, mean, square] = [values, mean, square].map(|matrix| matrix.values_mut().chunks_exact_mut(stride));
+        let rows = states.iter_mut().zip(gradient.values().chunks_exact(stride)).zip(values.zip(mean.zip(square)));
+        // Zero times a weight is NaN just when the weight is not finite.
+        let mut probe = zero;
+        for ((state, gradient), (values, (mean, square))) in rows {
             let gradient = match state {
                 RowState::Untouched => continue,
-                RowState::Coasting => zeros.row(0),
-                RowState::HasGradient => gradient.row(row),
+                RowState::Coasting => zeros,
+                RowState::HasGradient => gradient,
             };
             *state = RowState::Coasting;
-            let (values, mean, square) = (values.row_mut(row), mean.row_mut(row), square.row_mut(row));
-            let vectors = (gradient[..columns].chunks_exact(V::LEN).zip(values[..columns].chunks_exact_mut(V::LEN)))
-                .zip(mean[..columns].chunks_exact_mut(V::LEN).zip(square[..columns].chunks_exact_mut(V::LEN)));
+            let vectors = (gradient[..length].chunks_exact(V::LEN).zip(values[..length].chunks_exact_mut(V::LEN)))
+                .zip(mean[..length].chunks_exact_mut(V::LEN).zip(square[..length].chunks_exact_mut(V::LEN)));
             for ((gradient, value), (mean, square)) in vectors {
                 let g = V::from_slice(simd, gradient) * step.gradient_factor;
-                let m = g.mul_add_precise((1.0 - BETA1) as f32, V::from_slice(simd, mean) * BETA1 as f32);
-                let v = (g * g).mul_add_precise((1.0 - BETA2) as f32, V::from_slice(simd, square) * BETA2 as f32);
+                let m = V::from_slice(simd, mean).mul_add_precise(BETA1 as f32, g);
+                let v = V::from_slice(simd, square).mul_add_precise(BETA2 as f32, g * g);
                 let moved = (m / (v.sqrt() + step.epsilon)).mul_add_precise(-step.size, V::from_slice(simd, value));
-                m.abs().simd_lt(SMALLEST_MEAN).select(zero, m).store_slice(mean);
-                v.simd_lt(SMALLEST_SQUARE).select(zero, v).store_slice(square);
+                (m + FLUSH - FLUSH).store_slice(mean);
+                (v + FLUSH - FLUSH).store_slice(square);
                 moved.store_slice(value);
-                // Zero times the weight is NaN just when the weight is not finite.
-                broken |= moved.mul_add_precise(zero, v).simd_ne(v);
+                probe = moved.mul_add_precise(zero, probe);
             }
         }
-        !broken.any_true()
+        !probe.is_nan().any_true()
     }
 }
 

@@ -4,17 +4,20 @@
     reason = "rows come from lists, so the compiler cannot lift bounds checks out of the inner loop"
 )]
 
-use fearless_simd::{Select, Simd, SimdFloat};
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask};
 
 use super::level::Kernel;
-use super::matrix::Matrix;
+use super::matrix::{Matrix, View};
 use super::units::Rows;
 
+/// A panel's vectors are read once per tile, so they should stay in the first-level cache.
+const MOST_TERMS_FOR_WIDE_PANELS: usize = 128;
+
 /// What becomes of a finished sum.
-#[derive(Clone, Copy)]
-pub(super) enum Finish {
+pub(super) enum Finish<'a> {
     Store,
-    Relu,
+    /// ReLU; it also sets the flag of each row that is not all zero.
+    Relu(&'a mut [bool]),
     /// ReLU's backward pass: replace an activation by the sum where it is positive, else by zero.
     WherePositive,
 }
@@ -28,12 +31,12 @@ pub(super) struct Scalars<'a> {
 }
 
 impl<'a> Scalars<'a> {
-    pub fn of(matrix: &'a Matrix) -> Self {
-        Self { values: matrix.values(), row_stride: matrix.stride(), term_stride: 1 }
+    pub fn of(View { values, stride }: View<'a>) -> Self {
+        Self { values, row_stride: stride, term_stride: 1 }
     }
 
-    pub fn transposed(matrix: &'a Matrix) -> Self {
-        Self { values: matrix.values(), row_stride: 1, term_stride: matrix.stride() }
+    pub fn transposed(View { values, stride }: View<'a>) -> Self {
+        Self { values, row_stride: 1, term_stride: stride }
     }
 }
 
@@ -45,8 +48,8 @@ pub(super) struct Product<'a> {
     pub columns: usize,
     pub terms: Rows<'a>,
     pub scalars: Scalars<'a>,
-    pub vectors: &'a Matrix,
-    pub finish: Finish,
+    pub vectors: View<'a>,
+    pub finish: Finish<'a>,
 }
 
 impl Kernel for &mut Product<'_> {
@@ -57,19 +60,22 @@ impl Kernel for &mut Product<'_> {
         let (rows, terms) = (self.rows.bound(), self.terms.bound());
         let end = self.columns.next_multiple_of(V::LEN);
         assert!(end <= self.out.stride() && rows * self.out.stride() <= self.out.values().len());
-        assert!(end <= self.vectors.stride() && terms * self.vectors.stride() <= self.vectors.values().len());
+        assert!(terms.saturating_sub(1) * self.vectors.stride + end <= self.vectors.values.len());
+        assert!(!matches!(&self.finish, Finish::Relu(flags) if flags.len() < rows));
         let Scalars { values, row_stride, term_stride } = self.scalars;
         assert!(rows.saturating_sub(1) * row_stride + terms.saturating_sub(1) * term_stride < values.len());
 
-        // Twelve accumulators hide the latency of two multiply-add units, and fit AVX2's 16 registers.
+        // Eight to twelve accumulators hide the latency of two multiply-add units, and fit AVX2's 16 registers.
         let mut column = 0;
         while column < end {
             // SAFETY: the assertions above cover every listed row and term, and no panel passes `end`.
             column += unsafe {
                 match (end - column) / V::LEN {
-                    1 => self.panel::<S, V, 8, 1>(simd, column),
-                    2 => self.panel::<S, V, 6, 2>(simd, column),
-                    3 | 5 | 6 => self.panel::<S, V, 4, 3>(simd, column),
+                    1 => self.panel::<S, V, 6, 1>(simd, column),
+                    remaining if remaining == 2 || self.terms.list().len() > MOST_TERMS_FOR_WIDE_PANELS => {
+                        self.panel::<S, V, 4, 2>(simd, column)
+                    }
+                    3 | 5 | 6 => self.panel::<S, V, 3, 3>(simd, column),
                     _ => self.panel::<S, V, 3, 4>(simd, column),
                 }
             };
@@ -115,13 +121,13 @@ impl Product<'_> {
         column: usize,
     ) {
         let (Scalars { values: scalars, row_stride, term_stride }, terms) = (self.scalars, self.terms.list());
-        let (vector_stride, out_stride, finish) = (self.vectors.stride(), self.out.stride(), self.finish);
+        let (vector_stride, out_stride) = (self.vectors.stride, self.out.stride());
         let zero = V::splat(simd, 0.0);
         // SAFETY: every pointer below stays within a listed row or term, and within the panel's columns.
         unsafe {
             let (vectors, out) =
-                (self.vectors.values().as_ptr().add(column), self.out.values_mut().as_mut_ptr().add(column));
-            for rows in tiles {
+                (self.vectors.values.as_ptr().add(column), self.out.values_mut().as_mut_ptr().add(column));
+            for &rows in tiles {
                 let mut sums = [[zero; WIDTH]; HEIGHT];
                 for &term in terms {
                     let scalars = scalars.as_ptr().add(term as usize * term_stride);
@@ -138,15 +144,34 @@ impl Product<'_> {
                             scalar.mul_add_precise(load::<S, V>(simd, vectors.add(vector * V::LEN)), sums[row][vector]);
                     }
                 }
-                for (&row, sums) in rows.iter().zip(sums) {
+                let start = |row: usize| out.add(rows[row] as usize * out_stride);
+                match &mut self.finish {
+                    Finish::Store => {}
+                    Finish::Relu(flags) => {
+                        for (sums, row) in sums.iter_mut().zip(rows) {
+                            let mut any = zero.to_bits();
+                            for sum in sums {
+                                *sum = relu(*sum, zero);
+                                any |= sum.to_bits();
+                            }
+                            *flags.get_unchecked_mut(row as usize) |= V::from_bits(any).simd_ne(zero).any_true();
+                        }
+                    }
+                    Finish::WherePositive => {
+                        for (row, sums) in sums.iter_mut().enumerate() {
+                            for (vector, sum) in sums.iter_mut().enumerate() {
+                                *sum = load::<S, V>(simd, start(row).add(vector * V::LEN))
+                                    .to_bits()
+                                    .cast_signed()
+                                    .simd_gt(zero.to_bits().cast_signed())
+                                    .select(*sum, zero);
+                            }
+                        }
+                    }
+                }
+                for (row, sums) in sums.into_iter().enumerate() {
                     for (vector, sum) in sums.into_iter().enumerate() {
-                        let out = out.add(row as usize * out_stride + vector * V::LEN);
-                        let value = match finish {
-                            Finish::Store => sum,
-                            Finish::Relu => relu(sum, zero),
-                            Finish::WherePositive => load::<S, V>(simd, out).simd_gt(zero).select(sum, zero),
-                        };
-                        out.cast::<V::Array>().write(value.to_array());
+                        start(row).add(vector * V::LEN).cast::<V::Array>().write(sum.to_array());
                     }
                 }
             }
@@ -162,8 +187,8 @@ unsafe fn load<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, lanes: *const f
     V::load_array(simd, unsafe { lanes.cast::<V::Array>().read() })
 }
 
-/// Keeps NaN, which `max` would do on some processors only.
+/// With the operands in this order, both x86 and Arm keep a NaN, so divergence shows alike on both.
 #[inline(always)]
 pub(super) fn relu<S: Simd, V: SimdFloat<S, Element = f32>>(x: V, zero: V) -> V {
-    x.simd_lt(zero).select(zero, x)
+    zero.max(x)
 }

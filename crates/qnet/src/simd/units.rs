@@ -1,10 +1,5 @@
 //! Lists of the rows that take part in a product.
 
-use fearless_simd::{Simd, SimdFloat, SimdMask};
-
-use super::level::Kernel;
-use super::matrix::Matrix;
-
 /// Row numbers, with a bound that lets a product check them all at once.
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a> {
@@ -71,33 +66,5 @@ impl LiveUnits {
 
     pub fn with_bias(&self) -> Rows<'_> {
         Rows { list: &self.list[..=self.count], bound: self.bias_row + 1 }
-    }
-}
-
-/// Lists the first `units` rows that are not all zero in their first `columns`.
-pub(super) struct FindLive<'a> {
-    pub activations: &'a Matrix,
-    pub units: usize,
-    pub columns: usize,
-    pub live: &'a mut LiveUnits,
-}
-
-impl Kernel for FindLive<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
-        let columns = self.columns.next_multiple_of(V::LEN);
-        let rows = self.activations.values().chunks_exact(self.activations.stride()).take(self.units);
-        self.live.refill(rows.enumerate().map(
-            #[inline(always)]
-            |(unit, row)| {
-                let mut bits = V::splat(simd, 0.0).to_bits();
-                for lanes in row[..columns].chunks_exact(V::LEN) {
-                    bits |= V::from_slice(simd, lanes).to_bits();
-                }
-                (unit, V::from_bits(bits).simd_ne(0.0).any_true())
-            },
-        ));
     }
 }

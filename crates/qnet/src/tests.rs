@@ -1,0 +1,152 @@
+//! The SIMD path against candle, and against itself at every level, on random shapes.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::{Architecture, Backend, Batch, Inputs, Network, Optimizer, SimdLevel};
+
+const SAMPLES: usize = 90;
+
+struct Case {
+    architecture: Architecture,
+    tensors: Vec<Vec<f32>>,
+    optimizer: Optimizer,
+    table: Vec<f32>,
+    batches: Vec<Vec<u32>>,
+}
+
+impl Case {
+    fn random(seed: u64) -> Self {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let widest = if seed.is_multiple_of(10) { 170 } else { 45 };
+        let architecture = Architecture {
+            inputs: if rng.random_bool(0.3) {
+                Inputs::OneHot(rng.random_range(1..40))
+            } else {
+                Inputs::Dense(rng.random_range(1..11))
+            },
+            hidden: (0..rng.random_range(0..4)).map(|_| rng.random_range(1..widest)).collect(),
+            outputs: rng.random_range(1..8),
+            layer_norm: rng.random_bool(0.3),
+            dueling: rng.random_bool(0.3),
+        };
+        let tensors = architecture.initial_tensors(|| rng.random());
+        let input = |_| match architecture.inputs {
+            Inputs::OneHot(states) => rng.random_range(0..states) as f32,
+            Inputs::Dense(_) => rng.random_range(-1.0..1.0),
+        };
+        let table = (0..SAMPLES * architecture.inputs.width()).map(input).collect();
+        // Sizes vary within a case, so that anything left over from a larger batch shows.
+        let batches = (0..4)
+            .map(|_| (0..rng.random_range(1..70)).map(|_| rng.random_range(0..SAMPLES as u32)).collect())
+            .collect();
+        let optimizer = Optimizer { learning_rate: 1e-3, max_gradient_norm: rng.random_bool(0.5).then_some(0.5) };
+        Self { architecture, tensors, optimizer, table, batches }
+    }
+
+    fn network(&self, backend: Backend) -> Network {
+        Network::new(&self.architecture, &self.tensors, backend, SAMPLES)
+    }
+
+    /// The network after a step of regression on each batch.
+    fn trained(&self, backend: Backend) -> Network {
+        let mut network = self.network(backend);
+        for picks in &self.batches {
+            network.predict(Batch { table: &self.table, picks: &picks[..1] });
+            assert!(network.fit(Batch { table: &self.table, picks }, &self.optimizer, |outputs, gradients| {
+                for (index, (gradient, output)) in gradients.iter_mut().zip(outputs).enumerate() {
+                    *gradient = (output - (index % 5) as f32) / picks.len() as f32;
+                }
+            }));
+        }
+        network
+    }
+
+    fn outputs(&self, network: &mut Network) -> Vec<f32> {
+        network.predict(Batch { table: &self.table, picks: &Vec::from_iter(0..SAMPLES as u32) }).to_vec()
+    }
+}
+
+fn simd() -> Backend {
+    Backend::Simd(SimdLevel::best())
+}
+
+fn largest_difference(left: &[f32], right: &[f32]) -> f32 {
+    assert_eq!(left.len(), right.len());
+    left.iter().zip(right).map(|(left, right)| (left - right).abs()).max_by(f32::total_cmp).unwrap()
+}
+
+#[test]
+fn simd_agrees_with_candle_before_and_after_training() {
+    let mut compared = 0;
+    for seed in 0..200 {
+        let case = Case::random(seed);
+        let [ours, candle] = [simd(), Backend::Candle].map(|backend| case.outputs(&mut case.network(backend)));
+        assert!(largest_difference(&ours, &candle) < 2e-5, "seed {seed}: {:?}", case.architecture);
+        // Where a gradient is zero in exact arithmetic, Adam scales rounding noise up to whole steps. That
+        // is so for a LayerNorm over one or two units, whose output hardly depends on its input.
+        if case.architecture.layer_norm && case.architecture.hidden.iter().any(|&units| units <= 2) {
+            continue;
+        }
+        let [ours, candle] = [simd(), Backend::Candle].map(|backend| case.trained(backend).tensors().concat());
+        // A twentieth of one step of Adam.
+        assert!(largest_difference(&ours, &candle) < 5e-5, "seed {seed}: {:?}", case.architecture);
+        assert!(largest_difference(&ours, &case.tensors.concat()) > 5e-4);
+        compared += 1;
+    }
+    assert!(compared > 180);
+}
+
+#[test]
+fn every_level_and_width_gives_the_same_bits() {
+    let levels = [SimdLevel::available(), vec![SimdLevel::best().with_sixteen_lanes()]].concat();
+    for seed in 0..200 {
+        let case = Case::random(seed);
+        let result = |&level: &SimdLevel| {
+            let mut network = case.trained(Backend::Simd(level));
+            (network.tensors(), case.outputs(&mut network))
+        };
+        let results: Vec<_> = levels.iter().map(result).collect();
+        assert!(results.iter().all(|result| *result == results[0]), "seed {seed}: {:?}", case.architecture);
+    }
+}
+
+#[test]
+fn a_sample_has_the_same_outputs_alone_as_in_a_batch() {
+    for seed in 0..100 {
+        let case = Case::random(seed);
+        let mut network = case.trained(simd());
+        let alone: Vec<_> = case
+            .table
+            .chunks(case.architecture.inputs.width())
+            .flat_map(|sample| network.predict(Batch::one(sample)).to_vec())
+            .collect();
+        assert_eq!(alone, case.outputs(&mut network), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_follower_moves_only_when_told() {
+    for backend in [simd(), Backend::Candle] {
+        let case = Case::random(3);
+        let (mut follower, mut leader) = (case.network(backend), case.trained(backend));
+        let (start, goal) = (follower.tensors().concat(), leader.tensors().concat());
+        follower.follow(&leader, 0.25);
+        let expected: Vec<_> = start.iter().zip(&goal).map(|(start, goal)| start + 0.25 * (goal - start)).collect();
+        assert!(largest_difference(&follower.tensors().concat(), &expected) < 1e-6);
+
+        follower.follow(&leader, 1.0);
+        leader.fit(Batch { table: &case.table, picks: &[0] }, &case.optimizer, |_, gradients| gradients.fill(1.0));
+        assert_eq!(follower.tensors().concat(), goal);
+        assert_ne!(leader.tensors().concat(), goal);
+    }
+}
+
+#[test]
+fn parameters_that_stop_being_finite_are_reported() {
+    for backend in [simd(), Backend::Candle] {
+        let case = Case::random(3);
+        let batch = Batch { table: &case.table, picks: &[0] };
+        assert!(!case.network(backend).fit(batch, &case.optimizer, |_, gradients| gradients.fill(f32::INFINITY)));
+    }
+}
