@@ -111,8 +111,11 @@ pub fn place_among_means(ours: &[f64], their_mean: f64, their_runs: usize) -> Pl
         if their_runs > 1 { (0..RESAMPLES).into_par_iter().map(draw_mean).collect() } else { ours.to_vec() };
     let halves: usize =
         means.iter().map(|&ours| usize::from(ours < their_mean) + usize::from(ours <= their_mean)).sum();
+    // A fresh run is as likely to fall into each of the n + 1 gaps that n runs leave.
+    let count = means.len() as f64;
+    let tail = ((0.025 * (count + 1.0) - 1.0) / (count - 1.0)).max(0.0);
     Placement {
         share_below: halves as f64 / (2 * means.len()) as f64,
-        range: [0.025, 0.975].map(|share| quantile(&mut means, share)),
+        range: [tail, 1.0 - tail].map(|share| quantile(&mut means, share)),
     }
 }

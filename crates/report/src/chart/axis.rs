@@ -83,8 +83,8 @@ impl Axis {
         self
     }
 
-    /// Around `values`, which may have either sign or be zero.
-    pub fn logarithmic(label: &str, values: &[f64]) -> Self {
+    /// Around `values`. If they reach zero, about the smallest `linear_share` of them lie where it is linear.
+    pub fn logarithmic(label: &str, values: &[f64], linear_share: f64) -> Self {
         let [low, high] = extent(values.iter().copied());
         let mut sizes: Vec<_> =
             values.iter().map(|value| value.abs()).filter(|size| (1e-90..LARGEST).contains(size)).collect();
@@ -92,10 +92,17 @@ impl Axis {
             return Self::linear(label, [low, high]);
         }
         let crosses_zero = low <= 0.0 && high >= 0.0;
-        let small =
-            if crosses_zero { qsweep_stats::quantile(&mut sizes, 0.1) } else { low.abs().min(high.abs()) / 100.0 };
+        let small = if crosses_zero {
+            qsweep_stats::quantile(&mut sizes, linear_share)
+        } else {
+            low.abs().min(high.abs()) / 100.0
+        };
         let knee = power_of_ten(libm::log10(small).floor());
-        let [start, end] = [low, high].map(|value| libm::asinh(value / knee));
+        // Curves settle at the small end, so that end reaches to a round number.
+        let round =
+            [500.0, 200.0, 100.0].map(|multiple| multiple * knee).into_iter().find(|&size| size <= 100.0 * small);
+        let round = round.filter(|_| !crosses_zero).map_or(low, |size| size.copysign(low));
+        let [start, end] = [low.min(round), high.max(round)].map(|value| libm::asinh(value / knee));
         let range = [start - 0.04 * (end - start), end + 0.04 * (end - start)].map(|place| knee * libm::sinh(place));
         let exponents = libm::log10(knee).round() as i32..=libm::log10(range[0].abs().max(range[1].abs())) as i32;
         let ticks_at = |multiples: &[f64], stride: i32| {
@@ -108,7 +115,13 @@ impl Axis {
         };
         let sparser = (1..200).map(|stride| ticks_at(&[1.0], stride));
         let mut choices = [ticks_at(&[1.0, 2.0, 5.0], 1), ticks_at(&[1.0, 3.0], 1)].into_iter().chain(sparser);
-        let ticks = choices.find(|ticks| ticks.len() as f64 <= MOST_TICKS + 1.0).unwrap_or_default();
+        let mut ticks = choices.find(|ticks| ticks.len() as f64 <= MOST_TICKS + 1.0).unwrap_or_default();
+        // A side of zero that is too short for the next power of ten still shows its scale.
+        let bare =
+            |at: &f64| crosses_zero && (range[0]..=range[1]).contains(at) && ticks.iter().all(|tick| tick * at <= 0.0);
+        let added: Vec<_> = [-knee, knee].into_iter().filter(bare).collect();
+        ticks.extend(added);
+        ticks.sort_by(f64::total_cmp);
         if ticks.len() < 3 {
             return Self::linear(label, [low, high]);
         }
@@ -116,14 +129,27 @@ impl Axis {
         let text =
             |at: f64| if plain || at == 0.0 { format!("{}", at as f32).replace('-', "−") } else { scientific(at) };
         let ticks = ticks.into_iter().map(|at| (at, text(at))).collect();
-        Self { label: format!("{label} (log scale)"), range, ticks, named: false, linear_below: Some(knee) }
+        let scale = if crosses_zero { "symlog" } else { "log" };
+        Self { label: format!("{label} ({scale} scale)"), range, ticks, named: false, linear_below: Some(knee) }
+    }
+
+    /// Adds room at the end for a tick at infinity, where all that lies beyond the axis is drawn.
+    pub fn with_infinity(mut self) -> Self {
+        let [start, end] = self.range.map(|value| self.scaled(value));
+        let further = end + 0.12 * (end - start);
+        self.range[1] = self.linear_below.map_or(further, |knee| knee * libm::sinh(further));
+        self.ticks.push((self.range[1], "∞".into()));
+        self
+    }
+
+    fn scaled(&self, value: f64) -> f64 {
+        self.linear_below.map_or(value, |knee| libm::asinh(value / knee))
     }
 
     /// Where `value` lies, from 0 at the axis's start to 1 at its end.
     pub fn place(&self, value: f64) -> f64 {
-        let scaled = |value: f64| self.linear_below.map_or(value, |knee| libm::asinh(value / knee));
-        let [start, end] = self.range.map(scaled);
-        ((scaled(value) - start) / (end - start)).clamp(0.0, 1.0)
+        let [start, end] = self.range.map(|value| self.scaled(value));
+        ((self.scaled(value) - start) / (end - start)).clamp(0.0, 1.0)
     }
 
     /// Drops ticks evenly until their texts fit side by side into `length`.

@@ -40,8 +40,12 @@ impl<'a> Layout<'a> {
         let columns = if most_panels == 4 { 2 } else { most_panels.clamp(1, MOST_COLUMNS) };
         let has_rows = figure.blocks.iter().flat_map(|block| &block.panels).any(|panel| panel.height.is_some());
         let across = if columns == 1 && figure.blocks.len() > 1 && !has_rows { 2 } else { 1 };
-        let width = if columns * across > 1 { 1000.0 } else { 720.0 };
-        let height = if columns * figure.blocks.len() > 1 { 220.0 } else { 310.0 };
+        let (width, height) = match (columns * across, framed) {
+            (2.., _) => (1000.0, 220.0),
+            (_, true) => (720.0, 310.0),
+            // A page scales its figures, and a narrow one can still be read on a phone.
+            (_, false) => (520.0, 250.0),
+        };
         let mut layout = Self { size: (width, 0.0), frames: vec![], texts: vec![], swatches: vec![], aliases };
         let (inner, mut top) = (width - 2.0 * MARGIN, MARGIN / 2.0);
         if framed {

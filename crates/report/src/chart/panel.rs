@@ -63,7 +63,7 @@ impl Frame<'_> {
                 Mark::Area(points, colour) => root.draw(&Polygon::new(straightened(placed(points)), colour))?,
                 Mark::Symbol(at, shape, colour) => draw_symbol(root, chart.backend_coord(at), *shape, *colour)?,
                 Mark::Text(at, text, colour) => {
-                    root.draw_text(text, &font::style(11.0, *colour, HPos::Center), chart.backend_coord(at))?;
+                    root.draw_text(text, &font::style(TICK_SIZE, *colour, HPos::Center), chart.backend_coord(at))?;
                 }
             }
         }

@@ -67,7 +67,7 @@ pub(super) fn figure(analysis: &Analysis, cast: &Cast, kind: CurveKind) -> Optio
         _ => "",
     };
     if matches!(kind, CurveKind::TdLoss | CurveKind::LargestValue) && drawn().any(|arm| arm.cell.diverged() > 0) {
-        caption += " A diverged run counts as infinite, which is drawn along the top edge.";
+        caption += " A diverged run counts as infinite.";
     }
     let blocks = cast.groups().filter_map(block).collect();
     Some(Figure { name, title: title.into(), caption: caption + &cast.note, blocks })
@@ -102,16 +102,17 @@ fn vertical_axis(kind: CurveKind, level: Level, curves: &[&[Point]]) -> Axis {
     let centres: Vec<_> = levels().map(|level| level.value).collect();
     let all: Vec<_> =
         levels().flat_map(|level| level.interval.unwrap_or([level.value; 2])).chain(centres.clone()).collect();
-    match kind {
+    let axis = match kind {
         CurveKind::Solved => Axis::share("Runs solved"),
         CurveKind::Success => Axis::share("Episodes that succeed"),
-        CurveKind::TdLoss => Axis::logarithmic("TD loss", &all),
+        CurveKind::TdLoss => loss_axis(&all),
         CurveKind::LargestValue => value_axis(&all),
         CurveKind::Learning | CurveKind::Spread | CurveKind::Evaluation => {
             let starts = curves.iter().filter_map(|points| Some(points.first()?.level.value));
             level_axis(level, starts.fold(0.0, |most, start| start.abs().max(most)), &centres, &all)
         }
-    }
+    };
+    if all.contains(&f64::INFINITY) { axis.with_infinity() } else { axis }
 }
 
 fn typical_size(values: &[f64]) -> f64 {
@@ -128,9 +129,13 @@ pub(super) fn level_axis(level: Level, start: f64, centres: &[f64], all: &[f64])
     if typical > 0.0 && start > 6.0 * typical {
         let smallest = low.abs().min(high.abs()) / 2.0;
         let same_side = |value: &f64| low * high <= 0.0 || value * low.signum() >= smallest;
-        return Axis::logarithmic(label, &near.filter(same_side).collect::<Vec<_>>());
+        return Axis::logarithmic(label, &near.filter(same_side).collect::<Vec<_>>(), 0.5);
     }
     Axis::linear(label, near)
+}
+
+pub(super) fn loss_axis(values: &[f64]) -> Axis {
+    Axis::logarithmic("TD loss", values, 0.1)
 }
 
 /// Logarithmic where some values blow up.
@@ -138,7 +143,7 @@ pub(super) fn value_axis(values: &[f64]) -> Axis {
     let (label, typical) = ("Largest action value", typical_size(values));
     let finite = || values.iter().map(|value| value.abs()).filter(|size| size.is_finite());
     let blows_up = finite().any(|size| size > 30.0 * typical || size > 1e5);
-    if blows_up { Axis::logarithmic(label, values) } else { Axis::linear(label, values.iter().copied()) }
+    if blows_up { Axis::logarithmic(label, values, 0.75) } else { Axis::linear(label, values.iter().copied()) }
 }
 
 /// All the bands, then all the lines over them.

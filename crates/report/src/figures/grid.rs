@@ -180,7 +180,7 @@ fn heat_panel(analysis: &Analysis, grid: &Grid, panels: usize) -> Option<Panel> 
         let (at, share, text) =
             ((grid.place(arm, columns), grid.place(arm, rows)), scale.place(value), format.number(value));
         marks.push(Mark::rectangle([at.0 - 0.5, at.0 + 0.5], [at.1 - 0.5, at.1 + 0.5], viridis(share).to_rgba()));
-        if x.ticks.len() * text.len() * panels.min(3) <= 115.min(85 * panels) && y.ticks.len() <= 14 {
+        if x.ticks.len() * text.len() * panels.min(3) <= 110.min(58 * panels) && y.ticks.len() <= 14 {
             marks.push(Mark::Text(at, text, if share > 0.55 { INK } else { PAPER }));
         }
     }

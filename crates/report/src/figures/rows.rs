@@ -105,7 +105,7 @@ fn spread_panel(arms: &[Arm], members: &[&Member], measure: Measure) -> Option<P
     let (x, span) = if measure.is_time() {
         let budget = rows.iter().map(|(_, arm, _)| arm.cell.design.budget.amount() as f64).fold(1.0, f64::max);
         let mut axis = Axis::spanning(&label, [0.0, budget]);
-        axis.range[1] *= 1.25;
+        axis.range[1] *= 1.28;
         (axis, [0.0, budget])
     } else if measure.is_share() {
         (Axis::share(&label), [0.0, 1.0])
@@ -154,7 +154,7 @@ fn spread_marks(arm: &Arm, measure: Measure, row: f64, [start, end]: [f64; 2], c
     if unsolved > 0.0 {
         let share = Format::PERCENT.number(unsolved / counted.len() as f64);
         marks.push(Mark::rectangle([1.02 * end, 1.04 * end], [row, top(unsolved)], GREY.to_rgba()));
-        marks.push(Mark::Text((1.15 * end, row - RISE / 2.0), share, GREY));
+        marks.push(Mark::Text((1.16 * end, row - RISE / 2.0), share, GREY));
     }
     let [lower, median, upper] = [0.25, 0.5, 0.75].map(|share| (stats::quantile(&mut counted, share), row + DROP));
     marks.push(Mark::Line(vec![lower, upper], colour.to_rgba(), 3.0));

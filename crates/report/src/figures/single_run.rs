@@ -5,7 +5,7 @@ use std::path::Path;
 use qsweep_core::{Episode, RunRecord};
 
 use super::cast::PALETTE;
-use super::curves::{level_axis, value_axis};
+use super::curves::{level_axis, loss_axis, value_axis};
 use crate::chart::{Axis, Block, Color, Entry, Figure, INK, Mark, Panel, Shape, Xy, can_draw};
 use crate::run::{LAST_EPISODES, level_of};
 use crate::{CellDesign, Error, write_atomically};
@@ -63,7 +63,7 @@ fn figure(title: &str, record: &RunRecord, cell: &CellDesign) -> Figure {
             });
         }
     };
-    add(|episode| episode.td_loss, |values| Axis::logarithmic("TD loss", values));
+    add(|episode| episode.td_loss, loss_axis);
     add(|episode| episode.largest_value, value_axis);
     let caption = if record.diverged { "The run diverged, and played at random from then on." } else { "" };
     Figure { name: "run", title: title.into(), caption: caption.into(), blocks }

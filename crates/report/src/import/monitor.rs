@@ -25,9 +25,9 @@ struct Monitor {
 pub(super) fn prefix(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_string_lossy();
     // macOS leaves "._" twins of files in archives and on shared drives.
-    name.strip_suffix(SUFFIX)
-        .filter(|_| !name.starts_with("._"))
-        .map(|prefix| prefix.trim_end_matches(['.', '_', '-']).into())
+    let (prefix, suffix) = name.split_at_checked(name.len().checked_sub(SUFFIX.len())?)?;
+    (suffix.eq_ignore_ascii_case(SUFFIX) && !name.starts_with("._"))
+        .then(|| prefix.trim_end_matches(['.', '_', '-']).into())
 }
 
 /// The number in a name such as "seed-3", "run_3" or "3".
@@ -40,7 +40,7 @@ fn run_number(name: &str) -> Option<u64> {
 
 fn read_file(path: &Path, tally: &mut Tally) -> Result<Monitor, Error> {
     let sheet = Sheet::open(path, &[&["r"], &["l"], &["t"]])?;
-    let about = sheet.text.lines().next().and_then(|line| line.strip_prefix('#')).unwrap_or("{}");
+    let about = sheet.text.lines().take(3).find_map(|line| line.strip_prefix('#')).unwrap_or("{}");
     let about: serde_json::Value = serde_json::from_str(about)
         .map_err(|reason| Error::on_line(path, 1, format!("this is not a monitor's JSON line: {reason}")))?;
     let start = about["t_start"].as_f64().unwrap_or(0.0);

@@ -62,6 +62,18 @@ pub(super) fn read(sheet: &Sheet, tally: &mut Tally) -> Result<Vec<Found>, Error
                 );
             }
         }
+        if !places.contains_key(&names) {
+            let alike =
+                |a: &str, b: &str| a.trim_end_matches('.').to_lowercase() == b.trim_end_matches('.').to_lowercase();
+            let earlier = found
+                .iter()
+                .map(|found| &found.cell.design)
+                .flat_map(|old| [(&old.env, &names.0), (&old.arm, &names.1)]);
+            if let Some((old, new)) = earlier.into_iter().find(|(old, new)| old != new && alike(old, new)) {
+                let (old, new) = (excerpt(old), excerpt(new));
+                return Err(row.error(format!("`{new}` is nearly `{old}`; spell them alike, or make them differ more")));
+            }
+        }
         let place = *places.entry(names).or_insert_with_key(|(env, arm)| {
             found.push(Found::new(env, arm));
             groups.push(Group::default());
@@ -81,6 +93,13 @@ pub(super) fn read(sheet: &Sheet, tally: &mut Tally) -> Result<Vec<Found>, Error
         tally.episodes += 1;
         tally.check().map_err(|limit| row.error(limit))
     })?;
+    if let ([.., last], [_, .., Group { runs, .. }]) = (&found[..], &groups[..])
+        && let [(_, entries)] = &runs[..]
+        && entries.len() == 1
+        && ["total", "grand total", "sum", "mean", "average"].contains(&last.cell.design.arm.to_lowercase().as_str())
+    {
+        return Err(sheet.error_at(entries[0].offset, "this row seems to sum up the others; remove it"));
+    }
     let by_episode = by_episode && groups.iter().flat_map(|group| &group.runs).any(|(_, entries)| entries.len() > 1);
     for (found, group) in found.iter_mut().zip(groups) {
         found.cell.design.score_bounds = bounds_of.get(&found.cell.design.env).copied();

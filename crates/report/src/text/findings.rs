@@ -162,13 +162,16 @@ fn published(analysis: &Analysis, arm: &Arm, check: &Check) -> String {
     let (published, range) = (check.published, check.placement.range);
     let format = Format::of(check.measure, [qsweep_stats::Estimate { value: published.mean, interval: Some(range) }]);
     let format = format.separating(published.mean, &range);
+    // Fewer runs than this cannot show where the outer 2.5% begin.
+    let few = !check.is_consistent() && arm.cell.runs.len() < 40;
+    let doubt = if few { " With so few runs of our own, that range is probably too narrow." } else { "" };
     let (theirs, ours) = match published.runs {
         ..=1 => ("one run".into(), "single runs".into()),
         runs => (format!("mean of {runs} runs"), format!("means of {runs} runs")),
     };
     format!(
         "The published {} {} ({theirs}; {}) is {} with {}: it lies at percentile {:.0} of our {ours}, 95% of which \
-         fall between {} and {}.",
+         fall between {} and {}.{doubt}",
         format.number(published.mean),
         check.measure.words(),
         published.source,

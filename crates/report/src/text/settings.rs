@@ -21,7 +21,11 @@ pub(crate) fn differing<'a>(cells: &[&'a Cell]) -> Vec<&'a str> {
 
 /// What `arm` does differently from `baseline`, if their settings are known.
 pub(crate) fn sentence(arm: &Cell, baseline: &Cell) -> Option<String> {
-    let keys = differing(&[arm, baseline]);
+    let mut keys = differing(&[arm, baseline]);
+    // An option that is off in one arm, and that the other lacks, makes no difference.
+    keys.retain(|key| {
+        [arm, baseline].iter().any(|cell| value(&cell.design, key).is_some_and(|value| value != "false"))
+    });
     let describe = |key: &&str| match (value(&arm.design, key), value(&baseline.design, key)) {
         (Some(ours), Some(theirs)) => format!("{key} = {ours} (against {theirs})"),
         (Some(ours), None) => format!("{key} = {ours}"),

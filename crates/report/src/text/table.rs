@@ -136,7 +136,7 @@ pub(crate) fn comparisons(analysis: &Analysis) -> Option<Table> {
             ]
         };
         let rows = comparisons.iter().map(row).collect();
-        Section { heading: heading(analysis, &comparisons[0].arm.design.env, measure), rows }
+        Section { heading: heading(analysis, &comparisons[0].arm.design.env, measure) + ", arm against arm", rows }
     };
     let header = ["comparison", "difference of means", "probability of improvement", "verdict", "seeds to settle"];
     (!analysis.comparisons.is_empty()).then(|| Table {
