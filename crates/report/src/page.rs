@@ -88,19 +88,16 @@ fn replay(analysis: &Analysis) -> String {
         let env = if analysis.has_several_environments() { option("env", &design.env)? } else { String::new() };
         let start = format!("qsweep train experiment.toml{}{env}", option("arm", &design.label)?);
         let (worst, median) = (runs.last()?.1.seed, runs[(runs.len() - 1) / 2].1.seed);
-        Some(
-            [format!("{start} --seed {median}  # median"), format!("{start} --seed {worst}  # worst")]
-                .map(|line| html_text(&line)),
-        )
+        Some([median, worst].map(|seed| html_text(&format!("{start} --seed {seed}"))).join("\n"))
     };
-    let lines: Vec<_> = study.cells.iter().filter(|_| study.seeds.is_some()).filter_map(commands).flatten().collect();
+    let lines: Vec<_> = study.cells.iter().filter(|_| study.seeds.is_some()).filter_map(commands).collect();
     if lines.is_empty() {
         return String::new();
     }
     format!(
-        "<p>Run inside this folder, these train each arm's median and worst seed again, exactly as in the sweep. Add \
-         <code>--plot run.png</code> or <code>--gif run.gif</code> to see one.</p>\n<pre>{}</pre>\n",
-        lines.join("\n")
+        "<p>Run inside this folder, each pair trains an arm's median seed and then its worst, exactly as in the \
+         sweep. Add <code>--plot run.png</code> or <code>--gif run.gif</code> to see one.</p>\n<pre>{}</pre>\n",
+        lines.join("\n\n")
     )
 }
 
@@ -120,7 +117,8 @@ fn method(analysis: &Analysis) -> String {
         (
             !analysis.comparisons.is_empty(),
             "A difference is clear if its interval leaves out zero and its t-test (paired by seed where qsweep trained \
-             both arms on the same seeds, else Welch's) is significant at 5% after Holm's correction over all comparisons \
+             both arms on the same seeds, else Welch's) is significant at 5% after Holm's \
+             correction over all comparisons \
              on the main measure. Other measures are described, not tested. \"Seeds to settle\" would show a true \
              difference of the observed size four times in five.",
         ),
@@ -135,7 +133,8 @@ fn method(analysis: &Analysis) -> String {
         (!analysis.choices.is_empty(), "A grid's best cell is chosen on the even seeds and scored on the odd ones."),
         (
             analysis.pooled.is_some(),
-            "Across environments, scores are normalised by bounds fixed beforehand and resampled within each environment. \
+            "Across environments, scores are normalised by bounds fixed beforehand and resampled within each \
+             environment. \
              The interquartile mean and the performance profiles are those of Agarwal et al. (2021).",
         ),
         (

@@ -82,7 +82,7 @@ fn only_arms_that_are_in_every_environment_are_pooled() {
     let report = scores(designs, 4, |_, _| 50.0);
     assert_eq!(report.numbers("summary.csv", &["interquartile_mean"], "estimate"), [(0.25 + 0.375) / 2.0]);
     assert!(report.path().join("performance-profiles.png").exists());
-    assert!(report.read("report.html").contains("qsweep train experiment.toml --arm a --env F --seed 3  # worst"));
+    assert!(report.read("report.html").contains("qsweep train experiment.toml --arm a --env F --seed 3"));
 }
 
 #[test]

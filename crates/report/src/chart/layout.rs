@@ -115,6 +115,11 @@ impl<'a> Layout<'a> {
                 let mut x = self.fitted_axis(&panel.x, plot_width / 2.0);
                 x.label = font::shortened(x.label, LABEL_SIZE, plot_width + 2.0 * panel::RIGHT_GUTTER);
                 y.label = font::shortened(y.label, LABEL_SIZE, height + 50.0);
+                let whole = x.clone();
+                x.ticks.retain(|(at, text)| {
+                    let (centre, reach) = (start + whole.place(*at) * plot_width, font::width(text, TICK_SIZE) / 2.0);
+                    centre > reach && centre + reach < self.size.0
+                });
                 x.thin(plot_width, |text| font::width(text, TICK_SIZE) + 6.0);
                 y.thin(height, |_| TICK_SIZE);
                 self.add_text(

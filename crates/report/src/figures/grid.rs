@@ -159,7 +159,8 @@ pub(super) fn heat_map(analysis: &Analysis) -> Option<Figure> {
     Some(Figure {
         name: "heat-map",
         title: format!("Mean {} over the grid", analysis.study.measure.words()),
-        caption: "Each cell's mean over all seeds. The best of many cells is flattered by chance, so the verdict chooses one \
+        caption: "Each cell's mean over all seeds. The best of many cells is flattered by chance, \
+        so the verdict chooses one \
                   on the even seeds and scores it on the odd ones."
             .into(),
         blocks: grids(analysis).iter().filter_map(block).take(6).collect(),

@@ -21,10 +21,13 @@ const MOST_PANELS: usize = 36;
 pub(crate) fn all(analysis: &Analysis) -> Vec<Figure> {
     let cast = &Cast::new(analysis);
     let curve = |kind| curves::figure(analysis, cast, kind);
+    let study = analysis.study;
+    let solving_matters =
+        study.measure.is_time() || study.measure.is_share() || study.cells.iter().any(|cell| cell.solved() > 0);
     let figures = [
         curve(CurveKind::Learning),
-        curve(CurveKind::Solved),
-        rows::time_to_solve(analysis, cast),
+        curve(CurveKind::Solved).filter(|_| solving_matters),
+        rows::time_to_solve(analysis, cast).filter(|_| solving_matters),
         rows::scores(analysis, cast),
         rows::differences(analysis, cast),
         grid::sensitivity(analysis, cast),

@@ -237,7 +237,8 @@ pub(super) fn pooled_scores(analysis: &Analysis, cast: &Cast) -> Option<Figure> 
     }
     let x = Axis::linear("Interquartile mean of normalised scores", reach(&rows));
     let caption = format!(
-        "The {} on {} environments, scaled so that 0 is poor and 1 is ideal, with 95% stratified bootstrap intervals.{}",
+        "The {} on {} environments, scaled so that 0 is poor and 1 is ideal, with 95% stratified bootstrap \
+         intervals.{}",
         pooled.measure.words(),
         pooled.environments.len(),
         cast.note,

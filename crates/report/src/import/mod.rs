@@ -199,7 +199,8 @@ fn digest_logs(found: &mut [Found]) {
         if short > 0 {
             let place = if cell.design.env.is_empty() { String::new() } else { format!(" on {}", cell.design.env) };
             notes.push(format!(
-                "The longest run{place} has {} {}; the mean of the last ten episodes stands in for the rest of {} that ended well short of it.",
+                "The longest run{place} has {} {}; the mean of the last ten episodes stands in for the rest of {} \
+                 that ended well short of it.",
                 grouped(budget.amount() as f64, 0),
                 budget.unit(),
                 count(short, "run"),

@@ -7,6 +7,8 @@ use super::table::Table;
 
 /// Names wider than this stick out of their column instead of widening it.
 const WIDEST_COLUMN: usize = 60;
+/// A table of more letters than this is scaled to fit a LaTeX page.
+const WIDEST_UNSCALED: usize = 92;
 
 pub(crate) fn plain(table: &Table) -> String {
     let mut sections = Vec::new();
@@ -92,15 +94,23 @@ pub(crate) fn latex(table: &Table, title: &str) -> String {
     };
     let line = |row: &Vec<String>| format!("    {} \\\\\n", joined(row, " & ", number));
     let columns = table.header.len();
-    let mut text = String::from("% Needs \\usepackage{booktabs}.\n\\begin{table}\n  \\centering\n  \\small\n");
-    text += &format!("  \\caption{{{} {}}}\n", latex_text(&as_sentence(title)), latex_text(&table.note));
-    text += &format!("  \\begin{{tabular}}{{l{}}}\n    \\toprule\n{}", "r".repeat(columns - 1), line(&table.header));
+    let mut tabular = format!("  \\begin{{tabular}}{{l{}}}\n    \\toprule\n", "r".repeat(columns - 1));
+    tabular += &line(&table.header);
     for section in &table.sections {
         let heading = latex_text(&section.heading);
-        text += &format!("    \\midrule\n    \\multicolumn{{{columns}}}{{l}}{{\\emph{{{heading}}}}} \\\\\n");
-        text.extend(section.rows.iter().map(line));
+        tabular += &format!("    \\midrule\n    \\multicolumn{{{columns}}}{{l}}{{\\emph{{{heading}}}}} \\\\\n");
+        tabular.extend(section.rows.iter().map(line));
     }
-    text + "    \\bottomrule\n  \\end{tabular}\n\\end{table}\n"
+    tabular += "    \\bottomrule\n  \\end{tabular}";
+    let (packages, body) = match plain(table).lines().any(|line| line.width() > WIDEST_UNSCALED) {
+        true => ("booktabs,graphicx", format!("  \\resizebox{{\\linewidth}}{{!}}{{%\n{tabular}}}")),
+        false => ("booktabs", format!("  \\footnotesize\n  \\setlength{{\\tabcolsep}}{{4pt}}\n{tabular}")),
+    };
+    let caption = latex_text(&format!("{} {}", as_sentence(title), table.note));
+    format!(
+        "% Needs \\usepackage{{{packages}}}.\n\\begin{{table}}\n  \\centering\n  \
+         \\caption{{{caption}}}\n{body}\n\\end{{table}}\n"
+    )
 }
 
 fn as_sentence(title: &str) -> String {

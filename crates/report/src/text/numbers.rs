@@ -18,7 +18,7 @@ impl Format {
     pub fn fitting(estimates: impl IntoIterator<Item = Estimate>) -> Self {
         let (mut widths, mut largest) = (Vec::new(), 0.0_f64);
         for Estimate { value, interval } in estimates {
-            widths.extend(interval.map(|[low, high]| high - low).filter(|&width| width > 1e-9 * value.abs()));
+            widths.extend(interval.map(|[low, high]| high - low).filter(|&width| width > 1e-12 * value.abs()));
             largest = largest.max(value.abs());
         }
         let scale = if widths.is_empty() { largest / 100.0 } else { qsweep_stats::quantile(&mut widths, 0.5) };
