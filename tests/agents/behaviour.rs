@@ -49,7 +49,7 @@ fn run(
         evaluation_episodes: 5,
     };
     let mut agent = agent(algorithm, &settings, &make_env().spec());
-    (train(&protocol, &|| Ok(make_env()), agent.as_mut(), 0, &mut ()).unwrap(), agent)
+    (train(&protocol, &|| Ok(make_env()), agent.as_mut(), 0, None).unwrap(), agent)
 }
 
 fn echo(discrete: bool) -> impl Fn() -> Box<dyn Env> {

@@ -29,10 +29,9 @@ pub struct Protocol {
     pub evaluation_episodes: u32,
 }
 
-/// Follows a run from outside. `()` is the watcher that does nothing.
+/// Follows a run from outside.
 pub trait Watcher {
     /// Called after each training step with the run's steps and updates so far; `Break` abandons the run.
-    #[inline]
     fn step(&mut self, _steps: u64, _updates: u64) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
@@ -41,15 +40,13 @@ pub trait Watcher {
     fn episode(&mut self, _episodes: &[Episode], _agent: &mut dyn Agent) {}
 }
 
-impl Watcher for () {}
-
 /// Trains `agent`. `make_env` is called once for training, and once more if there is evaluation.
 pub fn train(
     protocol: &Protocol,
     make_env: &dyn Fn() -> Result<Box<dyn Env>, EnvError>,
     agent: &mut dyn Agent,
     seed: u64,
-    watcher: &mut impl Watcher,
+    watcher: Option<&mut dyn Watcher>,
 ) -> Result<RunRecord, EnvError> {
     let mut world = World::for_training(make_env()?, protocol.rules, seed);
     let evaluation_env = protocol.evaluate_every.map(|_| make_env()).transpose()?;
@@ -77,7 +74,9 @@ pub fn train(
         let (length, total_reward, success) = (outcome.length, outcome.total_reward, outcome.success);
         trainer.record.episodes.push(Episode { length, total_reward, success, td_loss, largest_value });
         trainer.record.last_episode_cut_off = outcome.cut_off;
-        trainer.watcher.episode(&trainer.record.episodes, agent);
+        if let Some(watcher) = &mut trainer.watcher {
+            watcher.episode(&trainer.record.episodes, agent);
+        }
         if matches!(protocol.evaluate_every, Some(Budget::Episodes(period)) if trainer.now.episodes.is_multiple_of(period))
         {
             trainer.evaluate(agent)?;
@@ -124,9 +123,9 @@ impl Diagnostics {
     }
 }
 
-struct Trainer<'a, W> {
+struct Trainer<'a, 'w> {
     protocol: &'a Protocol,
-    watcher: &'a mut W,
+    watcher: Option<&'w mut dyn Watcher>,
     evaluation_world: Option<World>,
     exploration: Exploration,
     record: RunRecord,
@@ -139,7 +138,7 @@ struct Trainer<'a, W> {
     abandoned: bool,
 }
 
-impl<W> Trainer<'_, W> {
+impl Trainer<'_, '_> {
     fn plan_ahead(&mut self) {
         let steps = self.now.steps;
         self.epsilon = self.exploration.epsilon(self.now);
@@ -188,7 +187,7 @@ impl<W> Trainer<'_, W> {
     }
 }
 
-impl<W: Watcher> Pilot for Trainer<'_, W> {
+impl Pilot for Trainer<'_, '_> {
     // A diverged agent is not taught, but it is not asked for values either.
     const TEACHES: bool = true;
 
@@ -218,7 +217,7 @@ impl<W: Watcher> Pilot for Trainer<'_, W> {
         if diverges {
             self.diverge();
         }
-        if self.watcher.step(self.now.steps, self.record.updates).is_break() {
+        if self.watcher.as_mut().is_some_and(|watcher| watcher.step(self.now.steps, self.record.updates).is_break()) {
             self.abandoned = true;
             return Ok(ControlFlow::Break(()));
         }

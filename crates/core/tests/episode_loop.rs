@@ -68,7 +68,7 @@ fn protocol(budget: Budget, settings: &str) -> Protocol {
 }
 
 fn run(protocol: &Protocol, end: u32, mut agent: Notebook) -> (RunRecord, Notebook) {
-    (train(protocol, &|| Ok(Box::new(Counter { count: 0, end })), &mut agent, 7, &mut ()).unwrap(), agent)
+    (train(protocol, &|| Ok(Box::new(Counter { count: 0, end })), &mut agent, 7, None).unwrap(), agent)
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A Q table as CSV.
 
-use qsweep_core::{Board, Snapshot};
+use qsweep_core::{Board, Snapshot, Terrain};
 
 use crate::{Error, Policy};
 
@@ -20,11 +20,16 @@ impl Policy {
         // Every field is a number or a name of our own, so none needs quoting.
         let mut text = header.collect::<Vec<_>>().join(",") + "\n";
         for (state, row) in values.chunks_exact(self.actions).enumerate() {
-            let available =
-                board.and_then(|board| board.squares.get(state)).map(|square| square.available).unwrap_or_default();
+            let square = board.and_then(|board| board.squares.get(state));
+            // No move is ever made from a goal or a hole, so those rows hold only their initial values.
+            let available = |action| {
+                square.is_none_or(|square| {
+                    matches!(square.terrain, Terrain::Floor | Terrain::Start) && square.available.allows(action)
+                })
+            };
             let bin = |dimension: usize| state / bins[dimension + 1..].iter().product::<usize>() % bins[dimension];
             let place = [state].into_iter().chain((0..bins.len()).map(bin)).map(|index| index.to_string());
-            let value = |action: usize| if available.allows(action) { row[action].to_string() } else { String::new() };
+            let value = |action: usize| if available(action) { row[action].to_string() } else { String::new() };
             text += &place.chain((0..self.actions).map(value)).collect::<Vec<_>>().join(",");
             text.push('\n');
         }

@@ -39,6 +39,7 @@ pub use qsweep_core::{
     Actions, Agent, Algorithm, Board, Direction, Env, EnvError, EnvKind, Lesson, Level, Observations, Purpose, Recipe,
     Scene, Shape, Snapshot, Spec, Square, Step, Stream, Terrain, Transition, choices, settings,
 };
+pub use qsweep_policy::Policy;
 pub use registry::Registry;
 pub use reporting::report;
 pub use sweep::{Outcome, Shard, SweepOptions, sweep};

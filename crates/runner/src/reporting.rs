@@ -1,6 +1,7 @@
 //! From a store to the files of its results folder, and from outside results to the same files.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use qsweep_report::{Report, Run, Study};
@@ -14,15 +15,15 @@ use crate::{Error, Outcome, Registry};
 pub(crate) type Runs = BTreeMap<u64, Run>;
 
 /// Rebuilds the tables and figures of a results folder from its stored runs. It trains nothing, and needs
-/// neither Python nor any registered type.
-pub fn report(folder: &Path) -> Result<Outcome, Error> {
+/// neither Python nor any registered type. `threads` is by default one per core.
+pub fn report(folder: &Path, threads: Option<NonZeroUsize>) -> Result<Outcome, Error> {
     let store = Store::of(folder);
     store.manifest()?;
     let _turn = store.lock_outputs()?;
     // Read again: a sweep may have changed it during the wait.
     let manifest = store.manifest()?;
     let index = store.index(&manifest.fingerprints, &manifest.design.seeds)?;
-    thread_pool(None)?.install(|| {
+    thread_pool(threads)?.install(|| {
         let runs = digest(&store, &manifest, &index)?;
         let reused = runs.iter().map(Runs::len).sum();
         let Report { text, files } = write(&store, &manifest, runs)?;

@@ -1,7 +1,9 @@
 //! The command line's grammar and help.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::builder::TypedValueParser;
 use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::Shard;
@@ -67,6 +69,8 @@ Examples:
     Report {
         /// A folder that `sweep` wrote
         dir: PathBuf,
+        #[command(flatten)]
+        threads: Threads,
     },
 
     /// The same statistics and figures for results made by other tools
@@ -90,7 +94,7 @@ Examples:
     /// Name the experiments, environments and algorithms, or the keys of one of them
     #[command(after_help = "Examples:\n  qsweep list\n  qsweep list dqn-target")]
     List {
-        /// An algorithm or environment whose keys to list, or `run`
+        /// An algorithm or environment whose keys to list, or `top`, `run` or `published`
         name: Option<String>,
     },
 
@@ -104,6 +108,13 @@ Examples:
     /// Print a script that completes qsweep's commands in your shell
     #[command(after_help = "Example:\n  source <(qsweep completions bash)")]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(super) struct Threads {
+    /// How many threads [default: one per core]
+    #[arg(long = "threads", value_name = "N", value_parser = value_parser!(u16).range(1..=1024).try_map(|count| NonZeroUsize::try_from(usize::from(count))))]
+    pub count: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]
@@ -132,9 +143,8 @@ pub(super) struct SweepArguments {
     /// Train only this arm (repeatable)
     #[arg(long, value_name = "NAME")]
     pub arm: Vec<String>,
-    /// How many threads [default: one per core]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
-    pub threads: Option<u16>,
+    #[command(flatten)]
+    pub threads: Threads,
     /// Train only share I of N, counted from 0; `qsweep report` then puts the shares together
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,

@@ -3,7 +3,7 @@
 use qsweep_core::ExplorationSettings;
 use qsweep_core::settings::{Key, Settings, nearest};
 
-use crate::experiment::settings::RunSettings;
+use crate::experiment::settings::{PublishedSettings, RunSettings, TopSettings};
 use crate::plan::Named;
 use crate::registry::RANDOM;
 use crate::{Error, Experiment, Registry};
@@ -35,9 +35,15 @@ pub(super) fn keys_of(name: &str, registry: &Registry) -> Result<String, Error> 
         (Ok(algorithm), _) => ("[arm.NAME]", [algorithm.kind.keys.clone(), ExplorationSettings::keys()].concat()),
         (_, Ok(env)) => ("[env]", env.keys()),
         _ if name == "run" => ("[run]", RunSettings::keys()),
+        _ if name == "top" => ("# At the top of the file", TopSettings::keys()),
+        _ if name == "published" => ("[[arm.NAME.published]]", PublishedSettings::keys()),
         _ => {
             let algorithms = registry.algorithms.iter().map(|algorithm| algorithm.kind.name.as_str());
-            let names = algorithms.chain(registry.envs.iter().map(|env| env.kind.name.as_str())).chain(["run"]);
+            let names = algorithms.chain(registry.envs.iter().map(|env| env.kind.name.as_str())).chain([
+                "top",
+                "run",
+                "published",
+            ]);
             return Err(Error::bad(name, format!("no such algorithm or environment; {}", nearest(name, names))));
         }
     };

@@ -6,7 +6,6 @@ mod output_file;
 mod play;
 mod train;
 
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -42,7 +41,7 @@ fn run(arguments: Arguments, mut registry: Registry) -> Result<(), Error> {
         Command::Sweep(arguments) => sweep(&arguments, &registry),
         Command::Train(arguments) => train::run(&arguments, &registry),
         Command::Play(arguments) => play::run(&arguments, &registry),
-        Command::Report { dir } => announce(&reporting::report(&dir)?),
+        Command::Report { dir, threads } => announce(&reporting::report(&dir, threads.count)?),
         Command::Compare { paths, out, lower_is_better } => {
             announce(&reporting::compare(&paths, &out, lower_is_better, &registry)?)
         }
@@ -82,7 +81,7 @@ fn sweep(arguments: &SweepArguments, registry: &Registry) -> Result<(), Error> {
             .join(Some(experiment.name.trim_matches('.')).filter(|name| !name.is_empty()).unwrap_or("experiment"))
     };
     let options = SweepOptions {
-        threads: arguments.threads.and_then(|threads| NonZeroUsize::new(threads.into())),
+        threads: arguments.threads.count,
         shard: arguments.shard,
         episodes_csv: arguments.episodes_csv,
         ..SweepOptions::new(arguments.out.clone().unwrap_or_else(default_out))

@@ -39,7 +39,7 @@ pub(super) fn run(arguments: &TrainArguments, registry: &Registry) -> Result<(),
     }
 
     let mut log = Log::new(gif.as_ref().and(board.clone()), agent.as_mut());
-    let record = cell.train(agent.as_mut(), seed, &mut log);
+    let record = cell.train(agent.as_mut(), seed, Some(&mut log));
     log.flush();
     let record = record?;
     log.printed?;

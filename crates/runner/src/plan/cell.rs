@@ -90,7 +90,12 @@ impl Cell {
     }
 
     /// Trains `agent`, which must be this seed's untrained one.
-    pub fn train(&self, agent: &mut dyn Agent, seed: u64, watcher: &mut impl Watcher) -> Result<RunRecord, EnvError> {
+    pub fn train(
+        &self,
+        agent: &mut dyn Agent,
+        seed: u64,
+        watcher: Option<&mut dyn Watcher>,
+    ) -> Result<RunRecord, EnvError> {
         qsweep_core::train(&self.protocol, &|| self.env.make(), agent, seed, watcher)
     }
 

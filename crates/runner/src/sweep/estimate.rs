@@ -78,7 +78,7 @@ fn seconds_per_run(cell: &Cell, first_seed: u64, allowance: Duration) -> Result<
     let (mut whole_runs, mut spent) = (0, Duration::ZERO);
     loop {
         let mut trial = Trial { deadline: start + allowance, ..Trial::new() };
-        cell.train(cell.recipe.make(first_seed + whole_runs).as_mut(), first_seed + whole_runs, &mut trial)?;
+        cell.train(cell.recipe.make(first_seed + whole_runs).as_mut(), first_seed + whole_runs, Some(&mut trial))?;
         match trial.stopped {
             Some(_) if whole_runs > 0 => return Ok(spent.as_secs_f64() / whole_runs as f64),
             Some(seconds_per_step) => return Ok(seconds_per_step * trial.expected_steps(cell.protocol.budget)),

@@ -116,7 +116,7 @@ fn work(plan: &Plan, appender: &Appender, shared: &Mutex<Shared>) {
 
 fn run(cell: &Cell, seed: u64) -> Result<RunRecord, String> {
     // Nothing that a run touches outlives it, so a panic leaves nothing half changed.
-    match catch_unwind(AssertUnwindSafe(|| cell.train(cell.recipe.make(seed).as_mut(), seed, &mut ()))) {
+    match catch_unwind(AssertUnwindSafe(|| cell.train(cell.recipe.make(seed).as_mut(), seed, None))) {
         Ok(result) => result.map_err(|error| error.0),
         Err(panic) => {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
