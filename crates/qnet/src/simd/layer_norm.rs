@@ -41,7 +41,7 @@ pub(super) struct Normalise<'a> {
     pub norm: &'a mut LayerNorm,
     pub activations: &'a mut Matrix,
     /// Gets set for each unit that is not all zero.
-    pub flags: &'a mut [bool],
+    pub flags: &'a mut [u32],
     pub columns: usize,
 }
 
@@ -70,7 +70,7 @@ impl Kernel for Normalise<'_> {
                 store(x, normalised, unit, column);
                 let activation = relu(x.mul_add_precise(gains[unit], shifts[unit]), zero);
                 store(activation, activations, unit, column);
-                flags[unit] |= activation.simd_ne(zero).any_true();
+                flags[unit] |= activation.simd_ne(zero).to_bitmask() as u32;
             }
         }
     }

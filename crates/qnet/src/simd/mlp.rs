@@ -7,7 +7,7 @@ use super::matrix::{LINE, Matrix};
 use super::parameters::{Adam, AdamClock, Follow, Parameters, SquaredNorm};
 use super::product::{Finish, Product, Scalars};
 use super::transpose::{BLOCK, Gather, Transpose};
-use super::units::{Counting, LiveUnits, Rows};
+use super::units::{Counting, ListLive, LiveUnits, Rows};
 use crate::{Architecture, Batch, Inputs, Optimizer};
 
 /// A layer with at most this many outputs, as most last layers have, would waste most of a vector across them.
@@ -21,8 +21,8 @@ struct Activations {
     /// A row per unit and a column per sample. The backward pass overwrites it with gradients.
     batch: Matrix,
     live: LiveUnits,
-    /// Which units the layer's kernel found not to be zero; all false between passes.
-    flags: Vec<bool>,
+    /// Which units the layer's kernel found not to be zero; all zero between passes.
+    flags: Vec<u32>,
     /// One row with a column per unit, for a single sample.
     single: Matrix,
 }
@@ -37,7 +37,7 @@ impl Activations {
             bias_row,
             batch,
             live: LiveUnits::none(bias_row),
-            flags: vec![false; units],
+            flags: vec![0; units.next_multiple_of(LINE)],
             single: Matrix::zeros(1, bias_row + 1),
         }
     }
@@ -144,7 +144,8 @@ impl SimdMlp {
                 level.run(Normalise { norm, activations: &mut output.batch, flags: &mut output.flags, columns });
             }
             if index < last {
-                output.live.refill(output.flags.iter_mut().map(std::mem::take).enumerate());
+                level.run(ListLive { flags: &output.flags, units: output.units, live: &mut output.live });
+                output.flags.fill(0);
             }
         }
         let output = &self.activations[last + 1];
@@ -165,7 +166,7 @@ impl SimdMlp {
             first.single.values_mut()[..inputs.len()].copy_from_slice(inputs);
             first.live.refill((0..inputs.len()).map(|unit| (unit, true)));
         }
-        let (last, unused_flag) = (self.layers.len() - 1, &mut [false]);
+        let (last, unused_flag) = (self.layers.len() - 1, &mut [0]);
         for (index, layer) in self.layers.iter().enumerate() {
             let [input, output] = pair(&mut self.activations, index);
             input.single.values_mut()[input.bias_row] = 1.0;
@@ -178,7 +179,10 @@ impl SimdMlp {
                 vectors: layer.linear.view(),
                 finish: if index == last { Finish::Store } else { Finish::Relu(unused_flag) },
             });
-            output.live.refill(output.single.values()[..output.units].iter().map(|&value| value != 0.0).enumerate());
+            if index < last {
+                let flags = bytemuck::must_cast_slice(output.single.values());
+                self.level.run(ListLive { flags, units: output.units, live: &mut output.live });
+            }
         }
         outputs.copy_from_slice(&self.activations[last + 1].single.values()[..outputs.len()]);
     }

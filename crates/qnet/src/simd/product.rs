@@ -16,8 +16,8 @@ const MOST_TERMS_FOR_WIDE_PANELS: usize = 128;
 /// What becomes of a finished sum.
 pub(super) enum Finish<'a> {
     Store,
-    /// ReLU; it also sets the flag of each row that is not all zero.
-    Relu(&'a mut [bool]),
+    /// ReLU; it also sets bits in the flag of each row that is not all zero.
+    Relu(&'a mut [u32]),
     /// ReLU's backward pass: replace an activation by the sum where it is positive, else by zero.
     WherePositive,
 }
@@ -154,7 +154,8 @@ impl Product<'_> {
                                 *sum = relu(*sum, zero);
                                 any |= sum.to_bits();
                             }
-                            *flags.get_unchecked_mut(row as usize) |= V::from_bits(any).simd_ne(zero).any_true();
+                            *flags.get_unchecked_mut(row as usize) |=
+                                V::from_bits(any).simd_ne(zero).to_bitmask() as u32;
                         }
                     }
                     Finish::WherePositive => {

@@ -1,5 +1,10 @@
 //! Lists of the rows that take part in a product.
 
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask};
+
+use super::level::Kernel;
+use super::matrix::LINE;
+
 /// Row numbers, with a bound that lets a product check them all at once.
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a> {
@@ -44,7 +49,7 @@ pub(super) struct LiveUnits {
 
 impl LiveUnits {
     pub fn none(bias_row: usize) -> Self {
-        Self { list: vec![bias_row as u32; bias_row + 1], count: 0, bias_row }
+        Self { list: vec![bias_row as u32; bias_row + LINE], count: 0, bias_row }
     }
 
     /// Lists those of `units` that come with `true`.
@@ -66,5 +71,32 @@ impl LiveUnits {
 
     pub fn with_bias(&self) -> Rows<'_> {
         Rows { list: &self.list[..=self.count], bound: self.bias_row + 1 }
+    }
+}
+
+/// Lists those of the first `units` whose flag is not zero. The flags fill whole lines.
+pub(super) struct ListLive<'a> {
+    pub flags: &'a [u32],
+    pub units: usize,
+    pub live: &'a mut LiveUnits,
+}
+
+impl Kernel for ListLive<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
+        let Self { flags, units, live } = self;
+        assert!(units <= live.bias_row);
+        let (list, mut count) = (live.list.as_mut_slice(), 0);
+        let mut numbers = S::u32s::from_fn(simd, |lane| lane as u32);
+        for flags in flags[..units.next_multiple_of(S::u32s::LEN)].chunks_exact(S::u32s::LEN) {
+            let is_live = S::u32s::from_slice(simd, flags).simd_ne(0) & numbers.simd_lt(units as u32);
+            numbers.compress(is_live).store_slice(&mut list[count..][..S::u32s::LEN]);
+            count += is_live.to_bitmask().count_ones() as usize;
+            numbers += S::u32s::LEN as u32;
+        }
+        list[count] = live.bias_row as u32;
+        live.count = count;
     }
 }
