@@ -27,7 +27,7 @@ shift
 options=()
 while [[ $# -gt 0 && $1 != -- ]]; do
   case $1 in
-    -a* | --array* | -J* | --job-name* | --wrap*) echo "error: $1 is set by this script" >&2 && exit 2 ;;
+    -a* | --array* | -d* | --dependency* | -J* | --job-name* | --wrap*) echo "error: $1 is set by this script" >&2 && exit 2 ;;
   esac
   options+=("$1")
   shift

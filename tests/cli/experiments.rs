@@ -21,7 +21,7 @@ fn a_fault_in_a_file_is_named_with_its_line_before_any_work() {
         ("hidden = [9]", "grid.discount = 0.5", &["bad.toml:15", "a list of values"]),
         ("hidden = [9]", "grid.discount = [1, 1.0]", &["bad.toml:15", "twice"]),
         ("hidden = [9]", "hidden = [9]\ngrid.hidden = [[1]]", &["bad.toml:16", "clashes"]),
-        ("hidden = [9]", "on.CartPol-v1.discount = 1", &["bad.toml:15", "did you mean `CartPole-v1`"]),
+        ("hidden = [9]", "on.CartPole-v0.discount = 1", &["bad.toml:15", "did you mean `CartPole-v1`"]),
         ("hidden = [9]", "published = [{ source = 'x' }]", &["bad.toml:15", "`values`"]),
         ("algorithm = \"dqn\"", "algoritm = 'dqn'", &["bad.toml:14", "did you mean `algorithm`"]),
         ("\"dqn\"", "'ddqn'", &["bad.toml:14", "did you mean `dqn`"]),
@@ -169,6 +169,12 @@ fn a_fault_in_a_maze_is_named_with_its_file_and_line() {
 fn a_key_without_effect_gets_a_warning() {
     let (_, stderr) = Sandbox::new().expect(0, "train maze --set arm.q-learning.epsilon_schedule=constant");
     assert!(stderr.contains("`epsilon_factor_per_episode` has no effect"), "{stderr}");
+    let options = "--set run.episodes=9 --set arm.net.run.episodes=3 --set arm.net.priority_exponent=1";
+    let (_, stderr) = Sandbox::new().expect(0, &format!("sweep small.toml --arm net {options}"));
+    assert!(
+        stderr.contains("--set run.episodes=9: has no effect") && stderr.contains("`priority_exponent` has no effect"),
+        "{stderr}"
+    );
 }
 
 #[test]

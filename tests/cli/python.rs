@@ -50,7 +50,11 @@ fn a_users_environment_trains_resumes_and_plays() {
     assert!(sandbox.run("play p.safetensors").contains("Mean return -7.00"));
     sandbox.refuses("play p.safetensors --gif p.gif", &["does not draw"]);
 
-    sandbox.write("mine/corridor_env.py", sandbox.read("mine/corridor_env.py").replace("-1.0", "-2.0"));
+    let dearer = sandbox.read("mine/corridor_env.py").replace("-1.0", "-2.0");
+    sandbox.write("other/corridor_env.py", &dearer);
+    assert!(sandbox.run("play p.safetensors --set env.module_folder=other").contains("Mean return -14.00"));
+    sandbox.refuses("play p.safetensors --set env.module_folder=nowhere", &["nowhere"]);
+    sandbox.write("mine/corridor_env.py", dearer);
     assert_eq!(sandbox.trains(&format!("{sweep} out")), 8);
 }
 

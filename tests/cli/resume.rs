@@ -153,5 +153,22 @@ fn other_peoples_files_are_never_replaced() {
     sandbox.write("out/episodes.csv", "mine");
     sandbox.refuses("sweep small.toml --out out", &["episodes.csv"]);
     sandbox.refuses("report out", &["episodes.csv"]);
+    sandbox.refuses("sweep small.toml --out out --dry-run", &["episodes.csv"]);
     assert_eq!([sandbox.read("out/notes.txt"), sandbox.read("out/episodes.csv")], ["mine"; 2]);
+}
+
+#[test]
+fn an_edited_output_is_kept_and_a_stale_one_removed() {
+    let sandbox = Sandbox::new();
+    sandbox.run("sweep small.toml --out out --set run.evaluate_every_episodes=10");
+    assert!(sandbox.path("out/evaluation.png").exists());
+    let resolved = sandbox.read("out/experiment.toml");
+    for (round, notes) in [(1, "# first"), (2, "# second")] {
+        sandbox.write("out/experiment.toml", notes);
+        assert!(sandbox.expect(0, "report out").1.contains("was changed"));
+        assert_eq!(sandbox.read(&format!("out/edited-{round}-experiment.toml")), notes);
+        assert_eq!(sandbox.read("out/experiment.toml"), resolved);
+    }
+    sandbox.run("sweep small.toml --out out");
+    assert!(!sandbox.path("out/evaluation.png").exists());
 }

@@ -24,4 +24,4 @@ pub use exploration::{Exploration, ExplorationSettings, Schedule};
 pub use random::{Purpose, Stream};
 pub use record::{Budget, Episode, Evaluation, Moment, RunRecord};
 pub use scene::{Color, Point, Scene, Shape};
-pub use training::{MAX_EPISODES, Protocol, Watcher, train};
+pub use training::{MAX_EPISODES, MAX_EVALUATIONS, Protocol, Watcher, train};

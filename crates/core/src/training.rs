@@ -10,6 +10,9 @@ use crate::{
 /// The most episodes of one run, each of which is kept in its record.
 pub const MAX_EPISODES: u64 = 10_000_000;
 
+/// The most evaluations of one run, for the same reason.
+pub const MAX_EVALUATIONS: u64 = 1_000_000;
+
 /// Everything about a run but its environment, agent and seed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Protocol {
@@ -170,6 +173,11 @@ impl Trainer<'_, '_> {
 
     fn evaluate(&mut self, agent: &mut dyn Agent) -> Result<(), EnvError> {
         let Some(world) = &mut self.evaluation_world else { return Ok(()) };
+        if self.record.evaluations.len() as u64 > MAX_EVALUATIONS {
+            return Err(EnvError(format!(
+                "the run passed the limit of {MAX_EVALUATIONS} evaluations; evaluate less often"
+            )));
+        }
         let mut pilot = Greedy { epsilon: if self.record.diverged { 1.0 } else { 0.0 } };
         let (mut returns, mut lengths) = (0.0, 0.0);
         for _ in 0..self.protocol.evaluation_episodes {

@@ -28,15 +28,18 @@ struct Priorities {
 }
 
 impl Sampler {
+    /// The settings are those of a `Blueprint`, which has the priorities' keys just when they are on.
     pub fn new(settings: &DqnSettings, stream: Stream) -> Self {
-        let priorities = settings.prioritized_replay.then(|| Priorities {
-            tree: SumTree::new(settings.replay_capacity),
-            highest: 1.0,
-            exponent: settings.priority_exponent as f32,
-            first_importance_exponent: settings.importance_exponent,
-            importance_rise_steps: settings.importance_rise_steps,
-            masses: vec![0.0; settings.batch_size],
-        });
+        let exponents = settings.priority_exponent.zip(settings.importance_exponent);
+        let priorities =
+            exponents.zip(settings.importance_rise_steps).map(|((alpha, beta), importance_rise_steps)| Priorities {
+                tree: SumTree::new(settings.replay_capacity),
+                highest: 1.0,
+                exponent: alpha as f32,
+                first_importance_exponent: beta,
+                importance_rise_steps,
+                masses: vec![0.0; settings.batch_size],
+            });
         let with_replacement = settings.sample_with_replacement == Some(true);
         Self { stream, with_replacement, drawn: vec![false; settings.replay_capacity], priorities }
     }
@@ -118,9 +121,9 @@ mod tests {
         let settings = DqnSettings {
             sample_with_replacement: Some(with_replacement),
             prioritized_replay,
-            priority_exponent: 0.5,
-            importance_exponent: 0.5,
-            importance_rise_steps: 100,
+            priority_exponent: prioritized_replay.then_some(0.5),
+            importance_exponent: Some(0.5),
+            importance_rise_steps: Some(100),
             replay_capacity: 8,
             batch_size,
             ..DqnSettings::default()

@@ -55,12 +55,12 @@ settings! {
         return_steps: usize = 1, 1..=1000;
         /// Draw transitions in proportion to their last TD error.
         prioritized_replay: bool = false;
-        /// Prioritized replay: the power of the TD error that is a priority (alpha).
-        priority_exponent: f64 = 0.6, 0..=1;
-        /// Prioritized replay: how fully importance weights correct the bias at first (beta).
-        importance_exponent: f64 = 0.4, 0..=1;
-        /// Prioritized replay: the steps over which that exponent rises to 1.
-        importance_rise_steps: u64 = 100_000;
+        /// Prioritized replay: the power of the TD error that is a priority (alpha). Default: 0.6.
+        priority_exponent: Option<f64> = None, 0..=1;
+        /// Prioritized replay: how fully importance weights correct the bias at first (beta). Default: 0.4.
+        importance_exponent: Option<f64> = None, 0..=1;
+        /// Prioritized replay: the steps over which that exponent rises to 1. Default: 100,000.
+        importance_rise_steps: Option<u64> = None;
         /// The last layer gives a state value and advantages.
         dueling: bool = false;
         /// A LayerNorm comes before each ReLU.
@@ -81,7 +81,7 @@ pub fn network_inputs(observations: &Observations) -> Inputs {
 /// Checked settings, with the network that they give in one environment.
 #[derive(Clone, Debug)]
 pub struct Blueprint {
-    /// The settings, with every default filled in.
+    /// The settings, with every default filled in, and without the keys that have no effect.
     pub settings: DqnSettings,
     /// The network's shape.
     pub architecture: Architecture,
@@ -94,6 +94,10 @@ impl Blueprint {
     pub fn new(mut settings: DqnSettings, spec: &Spec, level: SimdLevel) -> Result<Self, Invalid> {
         let DqnSettings { batch_size, replay_capacity, layer_norm, dueling, .. } = settings;
         let with_replacement = *settings.sample_with_replacement.get_or_insert(settings.prioritized_replay);
+        let prioritized = settings.prioritized_replay;
+        settings.priority_exponent = prioritized.then(|| settings.priority_exponent.unwrap_or(0.6));
+        settings.importance_exponent = prioritized.then(|| settings.importance_exponent.unwrap_or(0.4));
+        settings.importance_rise_steps = prioritized.then(|| settings.importance_rise_steps.unwrap_or(100_000));
         if batch_size > replay_capacity && !with_replacement {
             let cause = format!("{replay_capacity} transitions can never fill a `batch_size` of {batch_size}");
             return Err(Invalid::new("replay_capacity", cause));

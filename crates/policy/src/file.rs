@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use qsweep_core::Snapshot;
-use qsweep_core::settings::Table;
 use qsweep_qnet::Inputs;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -21,7 +20,8 @@ const MAX_SIZE: usize = 1 << 30;
 
 #[derive(Serialize, Deserialize)]
 struct Description {
-    env: Table,
+    /// As TOML, which can hold values that JSON cannot.
+    env: String,
     discrete: bool,
     inputs: usize,
     actions: usize,
@@ -46,8 +46,8 @@ impl Policy {
             ),
         };
         let (discrete, inputs) = (matches!(self.inputs, Inputs::OneHot(_)), self.inputs.units());
-        let description = Description { env: self.env.clone(), discrete, inputs, actions: self.actions, model };
-        let description = serde_json::to_string(&description).expect("TOML values are valid JSON");
+        let description = Description { env: self.env.to_string(), discrete, inputs, actions: self.actions, model };
+        let description = serde_json::to_string(&description).expect("text and finite numbers are valid JSON");
         let checksum = checksum(&description, data.iter().map(Vec::as_slice));
         let metadata = [(FORMAT_KEY, FORMAT.into()), (DESCRIPTION_KEY, description), (CHECKSUM_KEY, checksum)];
         let views = self.shapes().into_iter().zip(&data).map(|((name, shape), bytes)| {
@@ -76,7 +76,7 @@ impl Policy {
         }
         let description: Description =
             serde_json::from_str(field(DESCRIPTION_KEY)).map_err(|error| damaged(&error.to_string()))?;
-        let mut policy = description.into_policy().ok_or_else(|| damaged("its sizes are impossible"))?;
+        let mut policy = description.into_policy().ok_or_else(|| damaged("its description makes no sense"))?;
 
         let mut data = Vec::new();
         for (name, shape) in policy.shapes() {
@@ -124,7 +124,7 @@ impl Description {
         };
         sizes.iter().chain([&self.inputs, &self.actions]).all(|size| (1..=MAX_SIZE).contains(size)).then_some(())?;
         let inputs = if self.discrete { Inputs::OneHot(self.inputs) } else { Inputs::Dense(self.inputs) };
-        Some(Policy { env: self.env, inputs, actions: self.actions, snapshot })
+        Some(Policy { env: self.env.parse().ok()?, inputs, actions: self.actions, snapshot })
     }
 }
 

@@ -66,14 +66,3 @@ pub(crate) fn write_output(
     let path = folder.join(name);
     write_atomically(&path, fill).map(|()| path)
 }
-
-/// Removes what an earlier report left in `folder`, other than the files to `keep`.
-pub(crate) fn remove_stale(folder: &Path, keep: &[PathBuf]) -> Result<(), Error> {
-    for path in output_names().map(|name| folder.join(name)).filter(|path| !keep.contains(path)) {
-        match std::fs::remove_file(&path) {
-            Err(reason) if reason.kind() != io::ErrorKind::NotFound => return Err(Error::output(&path, reason)),
-            _ => {}
-        }
-    }
-    Ok(())
-}

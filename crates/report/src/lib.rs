@@ -49,8 +49,8 @@ fn output<'a>(name: impl Into<String>, fill: impl Fn(&mut dyn Write) -> io::Resu
     (name.into(), Box::new(fill))
 }
 
-/// Writes the study's tables, figures and page into `folder`, and removes those of an earlier report
-/// that it does not replace. The bytes do not depend on the size of rayon's pool.
+/// Writes the study's tables, figures and page into `folder`.
+/// The bytes do not depend on the size of rayon's pool.
 pub fn write(study: &Study, folder: &Path) -> Result<Report, Error> {
     std::fs::create_dir_all(folder).map_err(|reason| Error::output(folder, reason))?;
     let analysis = &Analysis::new(study);
@@ -73,6 +73,5 @@ pub fn write(study: &Study, folder: &Path) -> Result<Report, Error> {
     }
     let written = outputs.par_iter().with_max_len(1).map(|(name, fill)| write_output(folder, name, fill));
     let files = written.collect::<Result<Vec<_>, _>>()?;
-    files::remove_stale(folder, &files)?;
     Ok(Report { text: text::terminal(analysis, figures::aliases_note(study)), files })
 }

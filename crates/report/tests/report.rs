@@ -153,15 +153,6 @@ fn the_bytes_do_not_depend_on_the_thread_count() {
 }
 
 #[test]
-fn an_earlier_reports_files_go_and_other_files_stay() {
-    let report = Written::of(&learners(&["a", "b"], 2));
-    std::fs::write(report.path().join("notes.png"), "mine").unwrap();
-    let files = qsweep_report::write(&import("arm,score\na,1\n").unwrap(), report.path()).unwrap().files;
-    assert!(!report.path().join("solved.png").exists() && !qsweep_report::is_output("notes.png"));
-    assert_eq!(std::fs::read_dir(report.path()).unwrap().count(), files.len() + 1);
-}
-
-#[test]
 fn a_failed_write_keeps_the_old_file_and_names_it() {
     let folder = tempfile::tempdir().unwrap();
     let (path, design) = (folder.path().join("episodes.csv"), cell("E", "a", BUDGET));

@@ -19,6 +19,7 @@ pub(crate) type Runs = BTreeMap<u64, Run>;
 pub fn report(folder: &Path, threads: Option<NonZeroUsize>) -> Result<Outcome, Error> {
     let store = Store::of(folder);
     store.manifest()?;
+    store.check()?;
     let _turn = store.lock_outputs()?;
     // Read again: a sweep may have changed it during the wait.
     let manifest = store.manifest()?;
@@ -43,7 +44,8 @@ pub(crate) fn compare(
         return Err(Error::bad(out.display(), "holds a sweep's results; choose another --out"));
     }
     let folder_of = |path: &PathBuf| {
-        if is_output(path) { path.canonicalize().ok()?.parent().map(Path::to_owned) } else { path.canonicalize().ok() }
+        let path = path.canonicalize().ok()?;
+        if is_output(path.file_name()?.to_str()?) { path.parent().map(Path::to_owned) } else { Some(path) }
     };
     if let Some(path) = paths.iter().find(|&path| out.canonicalize().is_ok_and(|out| Some(out) == folder_of(path))) {
         return Err(Error::bad(path.display(), "the report would be written over this input; choose another --out"));
@@ -54,7 +56,7 @@ pub(crate) fn compare(
             .with_score_bounds(|env| registry.env(env).ok()?.kind.make(&Default::default()).ok()?.spec().score_bounds);
         store.claim()?;
         let _turn = store.lock_outputs()?;
-        let Report { text, files } = store.replace_outputs(|| Ok(qsweep_report::write(&study, out)?))?;
+        let Report { text, files } = store.replace_outputs(|folder| Ok(qsweep_report::write(&study, folder)?))?;
         Ok(Outcome { text, files, ..Outcome::default() })
     })
 }
@@ -71,23 +73,21 @@ pub(crate) fn digest(store: &Store, manifest: &Manifest, index: &Index) -> Resul
 
 /// Replaces the outputs. The caller holds the lock on them.
 pub(crate) fn write(store: &Store, manifest: &Manifest, runs: Vec<Runs>) -> Result<Report, Error> {
-    store.replace_outputs(|| {
-        let (experiment, episodes) = (store.results.join(EXPERIMENT_FILE), store.results.join(EPISODES_FILE));
-        let mut report = qsweep_report::write(
-            &Study::new(manifest.design.clone(), runs.into_iter().map(|runs| runs.into_values().collect()).collect()),
-            &store.results,
-        )?;
+    let Manifest { design, fingerprints, .. } = manifest;
+    let study = Study::new(design.clone(), runs.into_iter().map(|runs| runs.into_values().collect()).collect());
+    store.replace_outputs(|folder| {
+        let (experiment, episodes) = (folder.join(EXPERIMENT_FILE), folder.join(EPISODES_FILE));
+        let mut report = qsweep_report::write(&study, folder)?;
         if manifest.episodes_csv {
-            let index = store.index(&manifest.fingerprints, &manifest.design.seeds)?;
-            let records = manifest.design.cells.iter().zip(&manifest.fingerprints).flat_map(|(cell, &fingerprint)| {
+            // A fresh index, which also has the runs that a sweep has just added.
+            let index = store.index(fingerprints, &design.seeds)?;
+            let records = design.cells.iter().zip(fingerprints).flat_map(|(cell, &fingerprint)| {
                 index
-                    .read(fingerprint, manifest.design.seeds.clone())
+                    .read(fingerprint, design.seeds.clone())
                     .map(move |read| read.map(|(seed, record)| (cell, seed, record)))
             });
             qsweep_report::write_episodes(&episodes, records)?;
             report.files.push(episodes);
-        } else if episodes.exists() {
-            std::fs::remove_file(&episodes).map_err(Error::at(&episodes))?;
         }
         qsweep_report::write_atomically(&experiment, |file| file.write_all(manifest.experiment.as_bytes()))?;
         report.files.push(experiment);

@@ -52,13 +52,10 @@ impl Kernel for Gather<'_> {
             let samples = [sample(0), sample(1), sample(2), sample(3)];
             let chunks = |offset: usize| &samples[offset].as_chunks().0[..whole];
             write_columns(simd, [chunks(0), chunks(1), chunks(2), chunks(3)], to, column);
-            for unit in whole * BLOCK..width {
-                to.row_mut(unit)[column..][..BLOCK].copy_from_slice(&[
-                    samples[0][unit],
-                    samples[1][unit],
-                    samples[2][unit],
-                    samples[3][unit],
-                ]);
+            for (offset, sample) in samples.into_iter().enumerate() {
+                for (unit, &value) in sample.iter().enumerate().skip(whole * BLOCK) {
+                    to.row_mut(unit)[column + offset] = value;
+                }
             }
         }
     }

@@ -8,9 +8,13 @@ mod train;
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use args::{Arguments, Command, ExperimentArguments, SweepArguments};
 use clap::{CommandFactory, Parser};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::console::{print, remark};
 use crate::experiment::{Node, Place};
@@ -30,7 +34,8 @@ pub fn main(registry: Registry) -> ExitCode {
 }
 
 fn run(arguments: Arguments, mut registry: Registry) -> Result<(), Error> {
-    exit_on_interrupt(matches!(&arguments.command, Command::Sweep(sweep) if !sweep.dry_run));
+    exit_on_interrupt(matches!(&arguments.command, Command::Sweep(sweep) if !sweep.dry_run))
+        .map_err(|error| Error::Failed(format!("cannot watch for Ctrl-C: {error}")))?;
     if let Some(python) = arguments.python {
         registry = registry.with_python(python);
     }
@@ -57,14 +62,21 @@ fn run(arguments: Arguments, mut registry: Registry) -> Result<(), Error> {
 }
 
 /// Runs are stored as they end and outputs are replaced atomically, so there is nothing to wind down.
-fn exit_on_interrupt(resumable: bool) {
+fn exit_on_interrupt(resumable: bool) -> std::io::Result<()> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, interrupted.clone())?;
+    }
     let how_to_go_on =
         if resumable { " The finished runs are stored: run the same command again to go on." } else { "" };
-    // This fails only if the program that embeds us has a handler of its own, which then stands.
-    let _ = ctrlc::try_set_handler(move || {
+    std::thread::Builder::new().spawn(move || {
+        while !interrupted.load(Ordering::Relaxed) {
+            std::thread::sleep(Duration::from_millis(20));
+        }
         remark(format!("\nInterrupted.{how_to_go_on}"));
         std::process::exit(130);
-    });
+    })?;
+    Ok(())
 }
 
 fn sweep(arguments: &SweepArguments, registry: &Registry) -> Result<(), Error> {
@@ -97,8 +109,8 @@ impl ExperimentArguments {
     fn open(&self) -> Result<Experiment, Error> {
         let mut experiment = Experiment::open(&self.experiment)?;
         self.set.iter().try_for_each(|assignment| experiment.set(assignment))?;
-        let backend = self.backend.as_deref().map(|name| Node::at(Place::Option("--backend".into()), name.into()));
-        experiment.overrides.extend(backend.map(|node| ("backend".into(), node)));
+        experiment.backend =
+            self.backend.as_deref().map(|name| Node::at(Place::Option("--backend".into()), name.into()));
         Ok(experiment)
     }
 }
@@ -111,24 +123,7 @@ fn plan(experiment: &Experiment, registry: &Registry) -> Result<Plan, Error> {
 
 fn announce(outcome: &Outcome) -> Result<(), Error> {
     print(outcome.text.trim_end())?;
-    if !outcome.files.is_empty() {
-        print("\nWrote:")?;
-    }
-    // A figure's SVG goes on the line of its PNG.
-    let twin = |path: &Path, extension| {
-        outcome.files.contains(&path.with_extension(extension)) && path.with_extension(extension) != path
-    };
-    for path in outcome
-        .files
-        .iter()
-        .filter(|path| !twin(path, "png") || path.extension().is_none_or(|extension| extension != "svg"))
-    {
-        let also = if path.extension().is_some_and(|extension| extension == "png") && twin(path, "svg") {
-            " and .svg"
-        } else {
-            ""
-        };
-        print(format!("  {}{also}", path.display()))?;
-    }
-    Ok(())
+    let listed = outcome.files.iter().filter(|path| path.extension().is_none_or(|extension| extension != "svg"));
+    let lines: String = listed.map(|path| format!("  {}\n", path.display())).collect();
+    if lines.is_empty() { Ok(()) } else { print(format!("\nWrote:\n{lines}Each figure is there as .svg too.")) }
 }

@@ -24,8 +24,8 @@ pub struct Experiment {
     pub(crate) root: Node,
     /// The arms to keep; all of them if empty.
     pub(crate) arms: Vec<String>,
-    /// Values that override those of every arm that has the key.
-    pub(crate) overrides: Vec<(String, Node)>,
+    /// Overrides `backend` in every arm that has that key.
+    pub(crate) backend: Option<Node>,
 }
 
 impl Experiment {
@@ -50,17 +50,10 @@ impl Experiment {
     /// An experiment from TOML text. `name` stands for the file in messages.
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
         let root = Node::parse(name, text)?;
-        Ok(Self {
-            name: name.into(),
-            text: text.into(),
-            folder: PathBuf::new(),
-            root,
-            arms: Vec::new(),
-            overrides: Vec::new(),
-        })
+        Ok(Self { name: name.into(), text: text.into(), folder: PathBuf::new(), root, arms: Vec::new(), backend: None })
     }
 
-    /// Changes one value, as `--set` does: `arm.dqn.hidden=[64,64]`. Text needs no quotes.
+    /// Changes one value, as `--set` does: `arm.dqn.hidden=[64,64]`. Text needs no quotes unless it looks like a number.
     pub fn set(&mut self, assignment: &str) -> Result<(), Error> {
         let place = Place::Option(format!("--set {assignment}").into());
         // A quoted key may itself hold a `=`, so try each one in turn.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use qsweep_core::settings::{Invalid, Settings, Table};
 use qsweep_core::{
-    Agent, Algorithm, Budget, EnvError, EpisodeRules, Exploration, ExplorationSettings, Protocol, Recipe, Reward,
-    RunRecord, Spec, Watcher,
+    Agent, Algorithm, Budget, EnvError, EpisodeRules, Exploration, ExplorationSettings, MAX_EVALUATIONS, Protocol,
+    Recipe, Reward, RunRecord, Spec, Watcher,
 };
 use qsweep_report::CellDesign;
 
@@ -16,7 +16,6 @@ use crate::experiment::settings::{EnvSettings, RunSettings};
 use crate::registry::{RANDOM, Registered};
 
 const DEFAULT_EPISODES: u64 = 500;
-const MAX_EVALUATIONS: u64 = 1_000_000;
 
 pub(crate) struct Cell {
     pub design: CellDesign,

@@ -77,8 +77,8 @@ impl<'a> Named<'a> {
             }
             Self::Gym { id, python } => {
                 let mut settings = GymSettings::read(given)?;
-                let named = settings.module_folder.iter().map(|named| folder.join(named));
-                let absolute = |folder: PathBuf| std::path::absolute(folder.join(".")).ok();
+                let named = settings.module_folder.iter().map(PathBuf::from);
+                let absolute = |folder: PathBuf| folder.join(".").canonicalize().ok();
                 let folders: Vec<_> = named.chain([folder.to_owned(), PathBuf::new()]).filter_map(absolute).collect();
                 // Noting where the module is lets the saved experiment and policies find it from anywhere.
                 let module = id.split_once(':').and_then(|(module, _)| module.split('.').next());

@@ -1,7 +1,7 @@
 //! Expands an arm into its cells: one per environment and point of its grid.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use qsweep_core::Algorithm;
@@ -22,8 +22,9 @@ const LONGEST_LABEL: usize = 40;
 /// An arm with what it inherits, its keys and values checked.
 pub(super) struct Arm<'a> {
     pub own: &'a Layer<'a>,
-    layers: Vec<&'a Layer<'a>>,
+    pub layers: Vec<&'a Layer<'a>>,
     pub envs: Vec<Named<'a>>,
+    envs_from_option: bool,
 }
 
 /// A key with its one value, or those of its grid, in canonical form.
@@ -61,20 +62,32 @@ impl<'a> Arm<'a> {
             }
             envs.push(env);
         }
-        let arm = Self { own, layers, envs };
+        let arm = Self { own, layers, envs, envs_from_option: names.node.place.is_option() };
         for entry in &own.entries {
-            let envs =
-                arm.envs.iter().filter(|env| entry.only_on.is_none_or(|only| env.name().eq_ignore_ascii_case(only)));
-            let envs: Vec<_> = envs.collect();
-            // A known environment may have been left out with `--set env.name`; an unknown one is a slip.
-            if let (Some(only), []) = (entry.only_on, &envs[..]) {
-                Named::find(only, registry).map_err(|cause| entry.node.refuse("on", cause))?;
+            let envs = match entry.only_on {
+                Some(only) => Vec::from_iter(arm.env(only).map_err(|cause| entry.node.refuse("on", cause))?),
+                None => arm.envs.iter().collect(),
+            };
+            if envs.is_empty() {
                 continue;
             }
             let algorithms = algorithms(&in_force(&arm.layers, entry.only_on), registry)?;
             Keys::of(envs, algorithms.iter().map(|algorithm| &*algorithm.kind)).check_entry(entry, registry)?;
         }
         Ok(arm)
+    }
+
+    /// The arm's environment of this name, or `None` if `--set env.name` may have taken it away.
+    pub fn env(&self, name: &str) -> Result<Option<&Named<'a>>, String> {
+        let names: Vec<String> = self.envs.iter().map(Named::name).collect();
+        match names.iter().position(|own| own.eq_ignore_ascii_case(name)) {
+            None if !self.envs_from_option => Err(format!(
+                "arm `{}` does not run on `{name}`; {}",
+                self.own.name,
+                nearest(name, names.iter().map(String::as_str))
+            )),
+            found => Ok(found.map(|index| &self.envs[index])),
+        }
     }
 
     /// The error for an arm that lacks its environment or algorithm, most likely through a misspelling.
@@ -136,18 +149,18 @@ impl<'a> Expander<'a> {
     /// The arm's settings in one environment, less the inherited keys that mean nothing there.
     fn settings(&self, arm: &Arm, env: &Named) -> Result<Vec<Setting>, Error> {
         let mut entries = in_force(&arm.layers, Some(&env.name()));
-        let overrides = self.experiment.overrides.iter();
-        let overrides: Vec<_> = overrides
-            .map(|(key, node)| Entry {
-                key: key.clone(),
-                node,
-                values: std::slice::from_ref(node),
-                is_grid: false,
-                only_on: None,
-            })
-            .collect();
-        entries.retain(|entry| overrides.iter().all(|other| other.key != entry.key));
-        entries.extend(&overrides);
+        let backend = self.experiment.backend.as_ref();
+        let backend = backend.map(|node| Entry {
+            key: "backend".into(),
+            node,
+            values: std::slice::from_ref(node),
+            is_grid: false,
+            only_on: None,
+        });
+        if let Some(backend) = &backend {
+            entries.retain(|entry| entry.key != backend.key);
+            entries.push(backend);
+        }
 
         let algorithms = algorithms(&entries, self.registry)?;
         let keys = Keys::of([env], algorithms.iter().map(|algorithm| &*algorithm.kind));
@@ -158,6 +171,7 @@ impl<'a> Expander<'a> {
                 let (value, place) = match (entry.key.as_str(), keys.check(&entry.key, node)?) {
                     ("algorithm", _) => (algorithms[index].kind.name.clone().into(), node.place.clone()),
                     ("env.map_file", path) => self.read_map(node, &as_text(&path))?,
+                    ("env.module_folder", path) => (self.module_folder(node, &as_text(&path))?, node.place.clone()),
                     (_, value) => (value, node.place.clone()),
                 };
                 if values.iter().any(|(other, _)| *other == value) {
@@ -174,9 +188,22 @@ impl<'a> Expander<'a> {
         Ok(settings)
     }
 
+    fn locate(&self, node: &Node, path: &str) -> PathBuf {
+        if node.place.is_option() { path.into() } else { self.experiment.folder.join(path) }
+    }
+
+    /// An absolute path may be missing: it is what a saved experiment or policy brings from another machine.
+    fn module_folder(&self, node: &Node, path: &str) -> Result<Value, Error> {
+        match self.locate(node, path).canonicalize() {
+            Ok(folder) => Ok(folder.to_string_lossy().as_ref().into()),
+            Err(_) if Path::new(path).is_absolute() => Ok(path.into()),
+            Err(error) => Err(node.refuse("env.module_folder", format!("{path}: {error}"))),
+        }
+    }
+
     /// The map's text takes the path's place, so that results record the maze and not a file that may change.
     fn read_map(&self, node: &Node, path: &str) -> Result<(Value, Place), Error> {
-        let path = if node.place.is_option() { Path::new("") } else { &self.experiment.folder }.join(path);
+        let path = self.locate(node, path);
         let text =
             read_text(&path).map_err(|cause| node.refuse("env.map_file", format!("{}: {cause}", path.display())))?;
         let place = Place::File { name: path.to_string_lossy().into(), line: 1, text_line: Some(1) };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use qsweep_core::settings::Table;
+use qsweep_core::settings::{Table, Value};
 use sha2::{Digest, Sha256};
 
 use crate::registry::Origin;
@@ -18,16 +18,16 @@ pub(crate) type Fingerprint = [u8; 16];
 
 /// `code` holds the identities of the environment's and the algorithm's code.
 pub(super) fn of_cell(settings: &Table, code: [&str; 2]) -> Fingerprint {
-    let counted = settings.iter().filter(|(key, _)| !IGNORED.contains(&key.as_str()));
-    let sorted: BTreeMap<_, _> = counted.map(|(key, value)| (key, tagged(value))).collect();
-    let bytes = postcard::to_stdvec(&(NUMERICS_VERSION, code, sorted)).expect("text serialises");
-    let digest = Sha256::digest(bytes);
+    let mut counted = settings.clone();
+    counted.retain(|key, _| !IGNORED.contains(&key));
+    let sorted = Table::from_iter(BTreeMap::from_iter(counted));
+    let digest =
+        Sha256::digest(tagged(&Value::Array(vec![NUMERICS_VERSION.into(), code.to_vec().into(), sorted.into()])));
     std::array::from_fn(|index| digest[index])
 }
 
 /// Text that differs for any two values. JSON has no infinity, and TOML's spelling changes with its library.
-fn tagged(value: &toml::Value) -> String {
-    use toml::Value;
+fn tagged(value: &Value) -> String {
     let framed = |parts: Vec<String>| parts.iter().map(|part| format!("{}:{part}", part.len())).collect::<String>();
     let body = match value {
         Value::String(text) => text.clone(),

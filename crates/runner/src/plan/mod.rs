@@ -10,10 +10,11 @@ mod keys;
 mod published;
 mod resolved;
 
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 pub(crate) use cell::{Cell, section};
-use entries::Layer;
+use entries::{Layer, in_force};
 pub(crate) use environment::Named;
 use expand::{Arm, Expander, Group};
 pub(crate) use fingerprint::Fingerprint;
@@ -69,10 +70,10 @@ impl Plan {
             return Err(root.get("seeds").unwrap_or(root).refuse("seeds", cause));
         }
 
-        let mut notes = Vec::new();
+        let mut notes = overridden_options(&arms);
         for (arm, (_, groups)) in arms.iter().zip(&mut groups) {
             notes.extend(idle_keys(arm, groups));
-            notes.extend(published::attach(arm, groups, &measure, registry)?);
+            notes.extend(published::attach(arm, groups, &measure)?);
         }
         let title = top.title.get_or_insert_with(|| experiment.name.clone()).clone();
         top.measure = Some(measure.clone());
@@ -139,6 +140,19 @@ fn choose_measure(experiment: &Experiment, cells: &[&Cell]) -> Result<String, Er
     })
 }
 
+/// A note for each `--set` that more specific settings override in all the arms that it reaches.
+fn overridden_options(arms: &[Arm]) -> Vec<String> {
+    let holding = arms.iter().flat_map(|arm| arm.envs.iter().flat_map(|env| in_force(&arm.layers, Some(&env.name()))));
+    let held: HashSet<String> = holding.map(|entry| entry.node.place.to_string()).collect();
+    let reaching = arms.iter().flat_map(|arm| &arm.layers).flat_map(|layer| &layer.entries);
+    let options: BTreeSet<String> =
+        reaching.filter(|entry| entry.node.place.is_option()).map(|entry| entry.node.place.to_string()).collect();
+    let note = |option| {
+        format!("{option}: has no effect, since the arms have values of their own; set those, as in `arm.NAME.KEY`")
+    };
+    options.into_iter().filter(|option| !held.contains(option)).map(note).collect()
+}
+
 /// A note for each key written on the arm that none of its cells makes use of.
 fn idle_keys(arm: &Arm, groups: &[Group]) -> Vec<String> {
     let given = |key: &str| groups.iter().flat_map(|group| &group.given).any(|setting| setting.key == key);
@@ -154,7 +168,7 @@ fn idle_keys(arm: &Arm, groups: &[Group]) -> Vec<String> {
 fn by_environment(mut cells: Vec<Cell>) -> Result<Vec<Cell>, Error> {
     let envs: Vec<String> = cells.iter().map(|cell| cell.design.env.clone()).collect();
     cells.sort_by_cached_key(|cell| envs.iter().position(|env| *env == cell.design.env));
-    let mut names = std::collections::HashSet::new();
+    let mut names = HashSet::new();
     match cells.iter().find(|cell| !names.insert((&cell.design.env, &cell.design.label))) {
         Some(cell) => Err(Error::BadInput(format!("two cells are both called `{}`; rename an arm", cell.design.label))),
         None => Ok(cells),

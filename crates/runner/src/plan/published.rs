@@ -3,12 +3,11 @@
 use qsweep_core::settings::nearest;
 use qsweep_report::Published;
 
-use super::environment::Named;
 use super::expand::{Arm, Group};
 use super::keys::{look_up, read_table};
+use crate::Error;
 use crate::experiment::settings::PublishedSettings;
 use crate::experiment::{Content, Node};
-use crate::{Error, Registry};
 
 /// The measure of this name.
 pub(super) fn find_measure(name: &str) -> Result<&'static str, String> {
@@ -18,12 +17,7 @@ pub(super) fn find_measure(name: &str) -> Result<&'static str, String> {
 
 /// Gives the cells of `groups`, one per environment of the arm, their published results. Returns a note for
 /// each result that they cannot be compared with, which happens when `--set` has changed the experiment.
-pub(super) fn attach(
-    arm: &Arm,
-    groups: &mut [Group],
-    measure: &str,
-    registry: &Registry,
-) -> Result<Vec<String>, Error> {
+pub(super) fn attach(arm: &Arm, groups: &mut [Group], measure: &str) -> Result<Vec<String>, Error> {
     let nodes = match arm.own.node.get("published") {
         Some(Node { content: Content::List(nodes), .. }) => nodes,
         Some(node) => std::slice::from_ref(node),
@@ -33,13 +27,17 @@ pub(super) fn attach(
     for node in nodes {
         let published = read(node, measure)?;
         let env = match (node.get("env"), &arm.envs[..]) {
-            (Some(name), _) => look_up(name, "env", |name| Named::find(name, registry))?.name(),
-            (None, [only]) => only.name(),
+            (Some(name), _) => look_up(name, "env", |name| arm.env(name))?,
+            (None, [only]) => Some(only),
             (None, _) => {
                 return Err(node.refuse("published", "the arm has several environments, so name one with `env`"));
             }
         };
-        for cell in groups.iter_mut().flat_map(|group| &mut group.cells).filter(|cell| cell.design.env == env) {
+        for cell in groups
+            .iter_mut()
+            .flat_map(|group| &mut group.cells)
+            .filter(|cell| env.is_some_and(|env| env.name() == cell.design.env))
+        {
             match cell.lacks(&published.measure) {
                 Some(why) => notes.push(format!("{}: the published result is left out: {why}", node.place)),
                 None => cell.design.published.push(published.clone()),

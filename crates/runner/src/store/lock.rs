@@ -21,8 +21,7 @@ impl Store {
             self.try_lock("sweep.lock", File::try_lock_shared)?,
             self.try_lock(&format!("shard-{index}-{own_split}"), File::try_lock)?,
         ];
-        for path in super::ownership::list(&self.folder)? {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
+        for name in super::ownership::list(&self.folder)? {
             if name.starts_with("shard-") && !name.ends_with(&own_split) {
                 self.try_lock(&name, File::try_lock_shared)?;
             }

@@ -97,9 +97,8 @@ impl Appender {
 }
 
 pub(super) fn files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let mut paths = super::ownership::list(folder)?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
-    Ok(paths)
+    let paths = super::ownership::list(folder)?.into_iter().map(|name| folder.join(name));
+    Ok(paths.filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION)).collect())
 }
 
 /// Calls `found` with the fingerprint, seed, and the body's offset and length, of each whole wanted record.

@@ -4,6 +4,7 @@ mod estimate;
 mod progress;
 mod queue;
 mod shard;
+mod trial;
 mod workers;
 
 use std::num::NonZeroUsize;
@@ -85,12 +86,15 @@ pub fn sweep(plan: &Plan, options: &SweepOptions) -> Result<Outcome, Error> {
             options.out.display()
         );
         outcome.text = format!("Shard {shard}: {} trained, {reused} reused.\n{next}", counted(trained, "run"));
-    } else if trained + reused > 0 {
+    } else {
         let _turn = store.lock_outputs()?;
         let report = pool.install(|| {
             let mut runs = reporting::digest(&store, &manifest, &index)?;
             runs.iter_mut().zip(fresh).for_each(|(runs, fresh)| runs.extend(fresh));
             reporting::write(&store, &manifest, runs)
+        });
+        let report = report.map_err(|error| {
+            Error::Failed(format!("{error}\nThe runs are stored; the same command writes the report."))
         })?;
         (outcome.text, outcome.files) = (report.text, report.files);
     }
