@@ -23,6 +23,12 @@ fn a_saved_policy_plays_as_the_trained_agent_did() {
 }
 
 #[test]
+fn train_needs_only_its_own_arm_to_fit_the_environment() {
+    let text = Sandbox::new().run("train --arm dqn --set env.name=Acrobot-v1 --set run.episodes=2");
+    assert!(text.contains("Not solved in 2 episodes"), "{text}");
+}
+
+#[test]
 fn a_wrong_policy_file_gets_a_clear_error() {
     let sandbox = Sandbox::new();
     sandbox.run("train small.toml --arm net --save p.safetensors --save p.onnx");

@@ -5,7 +5,7 @@ use crate::{Sandbox, number, repository};
 const CORRIDOR: &str = r#"
 seeds = 4
 env = { name = "gym:corridor_env:Corridor-v0", kwargs = { length = 8 } }
-run = { episodes = 60, evaluate_every_episodes = 60 }
+run = { episodes = 200, evaluate_every_episodes = 200 }
 arm.table.algorithm = "q-learning"
 arm.net.algorithm = "dqn-target"
 "#;
@@ -61,7 +61,7 @@ fn a_users_environment_trains_resumes_and_plays() {
 #[test]
 #[ignore = "needs Python with Gymnasium"]
 fn an_exception_in_some_runs_loses_no_other() {
-    let failing = "super().reset(seed=seed)\n        assert self.np_random.random() > 0.005, 'the floor gave way'";
+    let failing = "super().reset(seed=seed)\n        assert self.np_random.random() > 0.002, 'the floor gave way'";
     let sandbox = with_corridor(|source| source.replace("super().reset(seed=seed)", failing));
     let (_, stderr) = sandbox.expect(1, "sweep mine/corridor.toml --arm table --seeds 20 --out out");
     let kept = sandbox.rows("out/runs.csv").len();

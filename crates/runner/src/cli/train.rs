@@ -16,7 +16,18 @@ use crate::plan::{Cell, section};
 use crate::{Error, Plan, Registry};
 
 pub(super) fn run(arguments: &TrainArguments, registry: &Registry) -> Result<(), Error> {
-    let plan = super::plan(&arguments.experiment.open()?, registry)?;
+    let mut experiment = arguments.experiment.open()?;
+    // Other arms need not fit the changes that `--set` makes for this one.
+    let owns = |name: &&String| {
+        arguments
+            .arm
+            .as_deref()
+            .and_then(|label| label.strip_prefix(*name))
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+    };
+    let arms = experiment.root.get("arm").and_then(|arms| arms.entries("arm").ok()).unwrap_or_default();
+    experiment.arms = arms.iter().map(|(name, _)| name).filter(owns).cloned().collect();
+    let plan = super::plan(&experiment, registry)?;
     let cell = choose_cell(&plan, arguments.arm.as_deref(), arguments.env.as_deref())?;
     let seed = arguments.seed.unwrap_or(plan.seeds.start);
     let mut agent = cell.recipe.make(seed);
