@@ -49,3 +49,29 @@ fn sarsa_earns_more_beside_the_cliff_and_q_learning_finds_the_edge() {
     }
     assert_eq!(mean(&rows, "q-learning", |row| number(row, "evaluation_return")), -13.0);
 }
+
+#[test]
+fn the_verdict_says_when_values_blow_up_or_nothing_is_learnt() {
+    let (sandbox, sweep) =
+        (Sandbox::new(), "sweep small.toml --arm net --set run.steps=8000 --set arm.net.learning_rate=0.01");
+    let words = |line: &str| sandbox.run(line).replace('\n', " ");
+    let (runaway, healthy) =
+        (words(&format!("{sweep} --set arm.net.loss=huber --set arm.net.hidden=[32,32]")), words(sweep));
+    assert!(
+        runaway.contains("Action values blew up") && runaway.contains("no arm ends much above random play"),
+        "{runaway}"
+    );
+    assert!(!healthy.contains("blew up") && !healthy.contains("random play"), "{healthy}");
+}
+
+#[test]
+fn another_tools_returns_can_be_set_against_a_sweep() {
+    let sandbox = Sandbox::new();
+    sandbox.run("sweep small.toml --out out");
+    sandbox.write("theirs.csv", "arm,score\nppo,500\nppo,498\n");
+    sandbox.refuses("compare out theirs.csv", &["`final_return`"]);
+    sandbox.write("theirs.csv", "arm,Final Return\nppo,500\nppo,498\n");
+    sandbox.run("compare out theirs.csv");
+    let theirs = sandbox.rows("results/compare/summary.csv").into_iter().find(|row| row["arm"] == "ppo").unwrap();
+    assert_eq!((&*theirs["measure"], &*theirs["estimate"]), ("final_return", "499"));
+}

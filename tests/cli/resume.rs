@@ -25,6 +25,7 @@ fn sweeping_again_trains_only_what_is_missing() {
     let first = sandbox.tables("out");
     assert!(sandbox.expect(0, sweep).1.contains("Reusing 8 runs"));
     assert_eq!(sandbox.trains(&format!("{sweep} --seeds 6")), 4);
+    assert!(sandbox.expect(0, sweep).1.contains("`--seeds 0..6` would include"));
     assert_eq!(sandbox.trains(&format!("{sweep} --set arm.new.algorithm=sarsa")), 4);
     assert_eq!(sandbox.trains(&format!("{sweep} --backend candle")), 4);
     assert_eq!(sandbox.trains(&format!("{sweep} --set env.max_episode_steps=20")), 8);

@@ -41,8 +41,9 @@ settings! {
         replay_capacity: usize = 10_000, 1..=1_000_000_000;
         /// Whether a batch may hold a transition twice. Default: only with `prioritized_replay`.
         sample_with_replacement: Option<bool> = None;
-        /// `huber` (delta 1) or `squared`, averaged over the batch.
-        loss: Loss = Loss::Huber;
+        /// `squared` or `huber` (delta 1), averaged over the batch. Huber's suits returns of about 1; with large
+        /// ones it all but ignores the rare ends of episodes, and values can run away.
+        loss: Loss = Loss::Squared;
         /// A longer gradient is scaled down to this norm. Default: no clipping.
         max_gradient_norm: Option<f64> = None, 1e-30..=1e30;
         /// Steps before the first update. Updates also wait until a batch is stored.

@@ -31,7 +31,7 @@ def main() -> None:
     try:
         import gymnasium  # noqa: F401
     except ImportError as error:
-        sys.exit(f"{error}. Install Gymnasium with `{sys.executable} -m pip install gymnasium`.")
+        sys.exit(f"{error}. Install Gymnasium with `{sys.executable} -m pip install gymnasium`, or use --python.")
 
     for name, source in sources:
         module = sys.modules[name] = types.ModuleType(name)

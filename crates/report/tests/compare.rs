@@ -65,6 +65,7 @@ fn faults_are_named_with_their_line() {
         ("arm,score,note\na,1,\"x\na,2,y\n", "line 2: a quotation mark is opened here"),
         ("arm,score,Score\na,1,2\n", "line 1: two columns are called `score`"),
         ("arm,points\na,1\n", "line 1: the header has no `score` column, only `arm` and `points`"),
+        ("arm,score\n\u{e9},1\ne\u{301},2\n", "is nearly"),
         ("arm,score\nsac,1\nSAC,2\n", "line 3: `SAC` is nearly `sac`"),
         ("arm,score\na,1\na,2\nTotal,3\n", "line 4: this row seems to sum up the others"),
         ("arm,score\n", "there are no rows"),

@@ -64,10 +64,10 @@ pub(super) fn of(cell: &Cell) -> Vec<Curve> {
     }
     let curve = |kind| {
         let points = match kind {
-            CurveKind::Learning => binned(cell, |run| &run.level, |values| stats::student_mean(values)),
+            CurveKind::Learning => binned(cell, |run| &run.level, |values| mean(values)),
             CurveKind::Spread => binned(cell, |run| &run.level, |values| spread(values, 0.25)),
             CurveKind::Solved => solved(cell),
-            CurveKind::Success => binned(cell, |run| &run.success, |values| stats::student_mean(values)),
+            CurveKind::Success => binned(cell, |run| &run.success, |values| mean(values)),
             CurveKind::Evaluation => evaluation(cell),
             CurveKind::TdLoss => binned(cell, |run| &run.td_loss, |values| spread(values, 0.05)),
             CurveKind::LargestValue => binned(cell, |run| &run.largest_value, |values| spread(values, 0.05)),
@@ -75,6 +75,15 @@ pub(super) fn of(cell: &Cell) -> Vec<Curve> {
         (!points.is_empty()).then_some(Curve { kind, points })
     };
     CurveKind::ALL.into_iter().filter_map(curve).collect()
+}
+
+/// The band is cut at the best and the worst run; with few runs it would reach levels that cannot occur.
+fn mean(values: &[f64]) -> Estimate {
+    let (least, most) = values
+        .iter()
+        .fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), &value| (value.min(least), value.max(most)));
+    let Estimate { value, interval } = stats::student_mean(values);
+    Estimate { value, interval: interval.map(|[low, high]| [low.max(least).min(value), high.min(most).max(value)]) }
 }
 
 /// The median between the quantiles that leave out `tail` on each side.
@@ -115,7 +124,7 @@ fn evaluation(cell: &Cell) -> Vec<Point> {
     };
     let point = |position: f32| {
         let levels = cell.runs.iter().map(|run| latest(run, position)).collect::<Option<Vec<_>>>()?;
-        Some(Point { position: position.into(), level: stats::student_mean(&levels) })
+        Some(Point { position: position.into(), level: mean(&levels) })
     };
     let fullest = cell.runs.iter().map(|run| &run.evaluations[..]).max_by_key(|points| points.len()).unwrap_or(&[]);
     let mut positions: Vec<_> = fullest.iter().map(|&[position, _]| position).collect();

@@ -152,17 +152,18 @@ impl Axis {
         ((self.scaled(value) - start) / (end - start)).clamp(0.0, 1.0)
     }
 
-    /// Drops ticks evenly until their texts fit side by side into `length`.
+    /// Drops ticks evenly, but never zero, until their texts fit side by side into `length`.
     pub(super) fn thin(&mut self, length: f64, size: impl Fn(&str) -> f64) {
+        let zero = self.ticks.iter().position(|tick| tick.0 == 0.0).unwrap_or(0);
         let fits = |stride: &usize| {
-            let kept: Vec<_> = self.ticks.iter().step_by(*stride).collect();
+            let kept: Vec<_> = self.ticks.iter().skip(zero % stride).step_by(*stride).collect();
             kept.windows(2).all(|pair| {
                 (self.place(pair[1].0) - self.place(pair[0].0)).abs() * length
                     >= (size(&pair[0].1) + size(&pair[1].1)) / 2.0
             })
         };
         let stride = (1..self.ticks.len()).find(fits).unwrap_or(self.ticks.len().max(1));
-        self.ticks = self.ticks.drain(..).step_by(stride).collect();
+        self.ticks = self.ticks.drain(..).skip(zero % stride).step_by(stride).collect();
     }
 }
 

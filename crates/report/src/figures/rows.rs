@@ -62,7 +62,7 @@ fn spread_figure(
             Entry(Shape::Tick, INK.to_rgba(), "mean".into()),
         ];
         if measure.is_time() && having().any(|arm| arm.cell.solved() < arm.cell.runs.len()) {
-            legend.push(Entry(Shape::Patch, GREY.to_rgba(), "never solved".into()));
+            legend.push(Entry(Shape::Patch, GREY.to_rgba(), "never solved, with its share".into()));
         }
         let checks = having().flat_map(|arm| &arm.checks).filter(|check| check.measure == measure);
         let kinds = checks

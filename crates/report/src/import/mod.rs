@@ -217,7 +217,7 @@ fn common_measure(found: &[Found], paths: &[PathBuf]) -> Result<Measure, Error> 
     match (wishes.iter().find(|&&measure| lacking(measure).is_none()), lacking(wishes[0])) {
         _ if found.is_empty() => Err(Error::input("there is nothing to compare")),
         (None, Some(other)) => Err(Error::input(format!(
-            "{} gives `{}` and {} gives `{}`, which cannot be compared; put both into a `score` column",
+            "{} gives `{}` and {} gives `{}`, which cannot be compared; if the scores are returns, call their column what they are: `final_return`, `evaluation_return` or `mean_return`",
             paths[found[0].source].display(),
             found[0].measure.column(),
             paths[other.source].display(),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use qsweep_core::{Episode, RunRecord};
+use unicode_normalization::UnicodeNormalization;
 
 use super::number::parse_count;
 use super::sheet::{Sheet, excerpt};
@@ -14,8 +15,18 @@ pub(super) const ARM: &[&str] = &["arm", "algorithm", "algo", "agent", "method"]
 const ENV: &[&str] = &["env", "environment", "env_id", "env_name", "task", "game"];
 const SEED: &[&str] = &["seed", "run", "run_id", "trial"];
 /// The last is the mark of a `runs.csv`, which has a reader of its own.
-pub(super) const VALUE: &[&str] =
-    &["score", "return", "episode_return", "reward", "episode_reward", "r", "budget_unit"];
+pub(super) const VALUE: &[&str] = &[
+    "score",
+    "return",
+    "episode_return",
+    "reward",
+    "episode_reward",
+    "r",
+    "final_return",
+    "evaluation_return",
+    "mean_return",
+    "budget_unit",
+];
 const LENGTH: &[&str] = &["length", "episode_length", "l"];
 
 /// One row's figures, and where it stands in the file.
@@ -39,6 +50,9 @@ pub(super) fn read(sheet: &Sheet, tally: &mut Tally) -> Result<Vec<Found>, Error
     let seed = if number.is_some() { Some(sheet.required(SEED)?) } else { sheet.column(SEED)? };
     let by_episode = number.is_some() || (length.is_some() && seed.is_some() && sheet.column(&["score"])?.is_none());
     let length = length.filter(|_| by_episode);
+    // A column that is named after one of our measures can be set against a sweep.
+    let heading = sheet.header[sheet.required(VALUE)?.0].trim().to_lowercase().replace([' ', '-'], "_");
+    let measure = Measure::named(&heading).unwrap_or(Measure::Score);
     let bounds =
         sheet.column(&["score_poor"])?.map(|poor| Ok([poor, sheet.required(&["score_ideal"])?])).transpose()?;
     let bounds = bounds.map(|columns| columns.map(|column| sheet.numbers(column)));
@@ -63,13 +77,12 @@ pub(super) fn read(sheet: &Sheet, tally: &mut Tally) -> Result<Vec<Found>, Error
             }
         }
         if !places.contains_key(&names) {
-            let alike =
-                |a: &str, b: &str| a.trim_end_matches('.').to_lowercase() == b.trim_end_matches('.').to_lowercase();
+            let plain = |name: &str| name.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
             let earlier = found
                 .iter()
                 .map(|found| &found.cell.design)
                 .flat_map(|old| [(&old.env, &names.0), (&old.arm, &names.1)]);
-            if let Some((old, new)) = earlier.into_iter().find(|(old, new)| old != new && alike(old, new)) {
+            if let Some((old, new)) = earlier.into_iter().find(|(old, new)| old != new && plain(old) == plain(new)) {
                 let (old, new) = (excerpt(old), excerpt(new));
                 return Err(row.error(format!("`{new}` is nearly `{old}`; spell them alike, or make them differ more")));
             }
@@ -107,7 +120,7 @@ pub(super) fn read(sheet: &Sheet, tally: &mut Tally) -> Result<Vec<Found>, Error
             sheet,
             found,
             group,
-            Layout { by_episode, numbered: number.is_some(), has_lengths: length.is_some() },
+            Layout { measure, by_episode, numbered: number.is_some(), has_lengths: length.is_some() },
         )?;
     }
     Ok(found)
@@ -115,6 +128,8 @@ pub(super) fn read(sheet: &Sheet, tally: &mut Tally) -> Result<Vec<Found>, Error
 
 #[derive(Clone, Copy)]
 struct Layout {
+    /// What a row per run holds.
+    measure: Measure,
     by_episode: bool,
     numbered: bool,
     has_lengths: bool,
@@ -146,9 +161,9 @@ fn add_runs(sheet: &Sheet, found: &mut Found, group: Group, layout: Layout) -> R
             found.logs.push(Log { seed, record, has_lengths: layout.has_lengths });
         } else {
             let mut run = Run::blank(seed);
-            run.set(Measure::Score, entries[0].episode.total_reward);
+            run.set(layout.measure, entries[0].episode.total_reward);
             found.cell.runs.push(run);
-            found.measure = Measure::Score;
+            found.measure = layout.measure;
         }
     }
     Ok(())

@@ -1,11 +1,13 @@
 //! What a report says besides its comparisons.
 
+use qsweep_core::Level;
+
 use super::numbers::{Format, grouped};
 use super::{count, list};
-use crate::Study;
 use crate::analysis::{Analysis, Arm, Check};
 use crate::measure::Measure;
 use crate::study::{Cell, distinct};
+use crate::{Run, Study};
 
 /// "Acrobot-v1: " before a paragraph, where the study has several environments.
 pub(super) fn place(analysis: &Analysis, env: &str) -> String {
@@ -82,7 +84,10 @@ pub(super) fn lone_arms(analysis: &Analysis) -> Vec<String> {
 }
 
 pub(super) fn all(analysis: &Analysis) -> Vec<String> {
-    let mut paragraphs: Vec<_> = [pooled(analysis), failures(analysis)].into_iter().flatten().collect();
+    let mut paragraphs: Vec<_> = [pooled(analysis), failures(analysis), runaways(analysis.study), idle(analysis)]
+        .into_iter()
+        .flatten()
+        .collect();
     paragraphs.extend(analysis.environments().filter_map(|arms| staying_solved(analysis, arms)));
     for arm in &analysis.arms {
         paragraphs.extend(arm.checks.iter().map(|check| published(analysis, arm, check)));
@@ -136,6 +141,38 @@ fn failures(analysis: &Analysis) -> Option<String> {
         ));
     }
     (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+/// Values can run away for a whole run and still stay finite, which is not marked as divergence.
+fn runaways(study: &Study) -> Option<String> {
+    const TIMES_ANY_RETURN: f32 = 1000.0;
+    let part = |cell: &Cell| {
+        let returns = cell.runs.iter().flat_map(|run| &run.level).filter(|_| cell.design.level == Level::Return);
+        let limit = TIMES_ANY_RETURN * returns.fold(1.0, |largest, level| level.abs().max(largest));
+        let ran_away = |run: &&Run| run.diverged != Some(true) && run.largest_value.iter().any(|&value| value > limit);
+        let runs = cell.runs.iter().filter(ran_away).count();
+        (runs > 0).then(|| format!("{runs} of {} runs of {}", cell.runs.len(), name(study, cell)))
+    };
+    let parts: Vec<_> = study.cells.iter().filter_map(part).collect();
+    (!parts.is_empty()).then(|| {
+        format!(
+            "Action values blew up, to over {TIMES_ANY_RETURN} times any return, in {}; see largest-value.png.",
+            list(parts, 4)
+        )
+    })
+}
+
+/// Environments in which every arm ends within a fiftieth of the way from poor to ideal.
+fn idle(analysis: &Analysis) -> Option<String> {
+    let stays_poor = |arm: &Arm| match (arm.cell.design.score_bounds, arm.summary(Measure::FinalReturn)) {
+        (Some([poor, ideal]), Some(found)) => (found.mean.value - poor) / (ideal - poor) < 0.02,
+        _ => false,
+    };
+    let envs: Vec<_> =
+        analysis.environments().filter(|arms| arms.iter().all(stays_poor)).map(|arms| arms[0].env()).collect();
+    (!envs.is_empty()).then(|| {
+        format!("On {}, no arm ends much above random play, so differences say little; try a larger budget or other settings.", list(envs, 4))
+    })
 }
 
 fn staying_solved(analysis: &Analysis, arms: &[Arm]) -> Option<String> {

@@ -49,7 +49,9 @@ pub(crate) fn html_text(text: &str) -> String {
 
 fn markdown_text(text: &str) -> String {
     // Brackets make a link only before a parenthesis, so intervals can stay as they are.
-    let escaped = escape(&html_text(text), |letter| "\\`*_|~$#".contains(letter).then(|| format!("\\{letter}")));
+    let escaped = escape(&html_text(text).replace("&quot;", "\""), |letter| {
+        "\\`*_|~$#".contains(letter).then(|| format!("\\{letter}"))
+    });
     escaped.replace("](", "]\\(")
 }
 
@@ -106,10 +108,10 @@ pub(crate) fn latex(table: &Table, title: &str) -> String {
         true => ("booktabs,graphicx", format!("  \\resizebox{{\\linewidth}}{{!}}{{%\n{tabular}}}")),
         false => ("booktabs", format!("  \\footnotesize\n  \\setlength{{\\tabcolsep}}{{4pt}}\n{tabular}")),
     };
-    let caption = latex_text(&format!("{} {}", as_sentence(title), table.note));
+    let caption = latex_text(&format!("{} {}", as_sentence(title), table.note)).replace(" ''", " ``");
     format!(
         "% Needs \\usepackage{{{packages}}}.\n\\begin{{table}}\n  \\centering\n  \
-         \\caption{{{caption}}}\n{body}\n\\end{{table}}\n"
+         \\caption{{{caption}}}\n  \\label{{tab:results}}\n{body}\n\\end{{table}}\n"
     )
 }
 

@@ -85,7 +85,8 @@ pub(crate) fn of_measure(analysis: &Analysis, measure: Measure) -> Table {
         note.push(format!("An unsolved run counts as the full budget ({}).", list(amounts, 3)));
     }
     if with_differences {
-        note.push("\"Against the first\" is the difference of means; * marks a clear one.".into());
+        let all = analysis.comparisons.len();
+        note.push(format!("\"Against the first\" is the difference of means; * marks one that is clear after correcting for {all} comparisons."));
     }
     if columns[7].1 {
         note.push("\"Stays solved\" is the share of successes after solving, among the runs that solved.".into());

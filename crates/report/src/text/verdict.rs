@@ -1,5 +1,6 @@
 //! The comparisons in plain words.
 
+use qsweep_core::Budget;
 use qsweep_stats::{Estimate, Pairing};
 
 use super::numbers::{Format, roughly};
@@ -140,15 +141,18 @@ fn summed_up(analysis: &Analysis, comparisons: &[&Comparison]) -> String {
         }
         let unclear = with_outcome(None);
         if !unclear.is_empty() {
-            let names = list(unclear.iter().map(|found| &found.arm.name), 3);
+            let names = list(unclear.iter().map(|found| &found.arm.name), 5);
             let needs =
                 unclear.iter().filter_map(|c| Some((c, c.evidence.runs_to_settle(analysis.comparisons.len())?)));
             let nearest = needs.filter(|&(_, seeds)| seeds <= MOST_SEEDS).min_by(|a, b| a.1.total_cmp(&b.1));
             let outlook = nearest.map_or_else(String::new, |(found, seeds)| {
-                let which = if unclear.len() > 1 { "the nearest, " } else { "" };
+                let which = if unclear.len() > 1 { "the strongest of these, " } else { "" };
                 format!("; about {} seeds an arm would settle {which}{}", roughly(seeds), sized(found))
             });
-            sentences.push(format!("No clear difference from {baseline}: {names}{outlook}."));
+            let all = analysis.comparisons.len();
+            sentences.push(format!(
+                "No clear difference from {baseline}, allowing for {all} comparisons: {names}{outlook}."
+            ));
         }
     }
     sentences.join(" ")
@@ -193,7 +197,9 @@ fn cautions(analysis: &Analysis) -> Option<String> {
         1 => sentences.push(format!("The difference is {pairing}.")),
         all => sentences.push(format!("Differences are {pairing}, and the verdict corrects for {all} comparisons.")),
     }
-    if analysis.comparisons.iter().any(|found| found.arm.design.budget != found.baseline.design.budget) {
+    // Imported scores come without a budget.
+    let differ = |[one, other]: [Budget; 2]| one != other && one.amount().min(other.amount()) > 0;
+    if analysis.comparisons.iter().any(|found| differ([found.arm.design.budget, found.baseline.design.budget])) {
         sentences.push("The arms' budgets differ, and each arm is measured against its own.".into());
     }
     match analysis.arms.iter().filter_map(|arm| Some(arm.summary(analysis.study.measure)?.runs)).min() {

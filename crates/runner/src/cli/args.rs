@@ -52,6 +52,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   qsweep train maze --gif maze.gif --save table.csv
+  qsweep train maze --seed 1 --set run.episodes=20 --set arm.q-learning.discount=0.5
   qsweep train --arm dqn --seed 317 --plot run.png --save policy.safetensors --save policy.onnx
   qsweep train sync-period --arm 'target[sync_every_steps=20]'")]
     Train(TrainArguments),
@@ -163,7 +164,7 @@ pub(super) struct TrainArguments {
     /// The arm, as the `arm` column of runs.csv has it; needed if there are several
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     pub arm: Option<String>,
-    /// The environment; needed if the arm has several
+    /// Which of the experiment's environments, if it has several. For another, use --set env.name=NAME
     #[arg(long, value_name = "NAME")]
     pub env: Option<String>,
     /// The run's seed [default: the experiment's first]

@@ -53,6 +53,12 @@ pub(super) fn run(arguments: &PlayArguments, registry: &Registry) -> Result<(), 
 }
 
 fn load(path: &Path) -> Result<Policy, Error> {
+    if path.extension().is_some_and(|extension| extension == "onnx" || extension == "csv") {
+        return Err(Error::bad(
+            path.display(),
+            "`play` needs the .safetensors file; add `--save NAME.safetensors` to `train`",
+        ));
+    }
     let read = || {
         let file = std::fs::File::open(path)?;
         let size = file.metadata()?.len();

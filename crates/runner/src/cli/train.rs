@@ -76,6 +76,16 @@ pub(super) fn run(arguments: &TrainArguments, registry: &Registry) -> Result<(),
 
 fn choose_cell<'a>(plan: &'a Plan, arm: Option<&str>, env: Option<&str>) -> Result<&'a Cell, Error> {
     let mut cells: Vec<&Cell> = plan.cells.iter().collect();
+    // Tables shorten a long label to its values.
+    let shortened = |cell: &Cell| {
+        format!(
+            "{}[{}]",
+            cell.design.arm,
+            Vec::from_iter(cell.design.grid.iter().map(|(_, value)| &value[..])).join(",")
+        )
+    };
+    let arm =
+        arm.map(|arm| plan.cells.iter().find(|cell| shortened(cell) == arm).map_or(arm, |cell| &cell.design.label));
     let label: fn(&Cell) -> &str = |cell| &cell.design.label;
     for (option, wanted, name) in [("--arm", arm, label), ("--env", env, |cell| &cell.design.env)] {
         let mut names: Vec<&str> = cells.iter().map(|cell| name(cell)).collect();
@@ -149,6 +159,12 @@ fn summary(cell: &Cell, record: &RunRecord) -> String {
         None if cell.design.solvable => format!("Not solved in {}.", counted(record.episodes.len(), "episode")),
         None => format!("Played {}.", counted(record.episodes.len(), "episode")),
     };
+    if record.last_episode_cut_off {
+        text += " The budget cut the last episode short.";
+    }
+    if record.updates == 0 {
+        text += " The agent made no update, so it is untrained.";
+    }
     if record.diverged {
         let _ = write!(text, " It diverged in update {}, and played at random from then on.", record.updates);
     }

@@ -68,6 +68,7 @@ mod tests {
         run = { steps = 1200, evaluate_every_steps = 1000, evaluation_episodes = 1, successes_to_solve = 2 }
         [arm.defaults]
         grid.algorithm = ["random", "q-learning", "sarsa", "expected-sarsa", "double-q-learning", "dqn", "dqn-target"]
+        loss = "huber"
         [arm.schedules]
         algorithm = "q-learning"
         initial_values = [0, 1]

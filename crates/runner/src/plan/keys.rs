@@ -32,7 +32,11 @@ impl Keys {
     pub fn check(&self, name: &str, node: &Node) -> Result<Value, Error> {
         let value = node.value();
         let Some((_, key)) = self.0.iter().find(|(key, _)| key == name) else { return Ok(value) };
-        Ok((key.check)(&value).map_err(|cause| node.refuse(name, cause))?.unwrap_or(value))
+        let is_grid =
+            value.as_array().is_some_and(|items| items.len() > 1 && items.iter().all(|item| (key.check)(item).is_ok()));
+        let hint =
+            if is_grid { format!("; to try each of these, write `grid.{name}` in an arm") } else { String::new() };
+        Ok((key.check)(&value).map_err(|cause| node.refuse(name, cause + &hint))?.unwrap_or(value))
     }
 
     /// Refuses an entry whose key none of the cells has, or one of whose values is wrong.
@@ -47,7 +51,7 @@ impl Keys {
         let (prefix, last) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
         let cause = if !owners.is_empty() && prefix.is_empty() {
             format!("`{name}` is a key of {}, not of this arm's algorithm", owners.join(", "))
-        } else if let Some((meant, _)) = self.0.iter().find(|(_, key)| key.name == last) {
+        } else if let Some((meant, _)) = self.0.iter().find(|(_, key)| key.name == our_word(last)) {
             format!("unknown key `{name}`; did you mean `{meant}`?")
         } else {
             let others: &[&str] = match prefix {
@@ -68,6 +72,38 @@ impl Keys {
         };
         Err(Error::bad(&entry.node.place, cause))
     }
+}
+
+/// Our name for a key that textbooks or other tools call otherwise.
+fn our_word(word: &str) -> &str {
+    match word {
+        "gamma" => "discount",
+        "alpha" | "lr" | "step_size" => "learning_rate",
+        "buffer_size" => "replay_capacity",
+        "net_arch" | "layers" => "hidden",
+        "tau" => "sync_share",
+        "target_update_interval" | "target_network_frequency" | "sync_period" => "sync_every_steps",
+        "learning_starts" => "warmup_steps",
+        "train_freq" => "update_every_steps",
+        "n_step" | "n_steps" => "return_steps",
+        "total_timesteps" => "steps",
+        other => other,
+    }
+}
+
+/// Refuses a key at the top of the file that belongs in one of its tables.
+pub(super) fn check_misplaced(root: &Node, registry: &Registry) -> Result<(), Error> {
+    let envs: Vec<_> = registry.envs.iter().map(Named::Native).collect();
+    let any = Keys::of(&envs, registry.algorithms.iter().map(|algorithm| &*algorithm.kind));
+    for (name, node) in root.entries("the file")? {
+        if let Some((dotted, _)) = any.0.iter().find(|(_, key)| key.name == our_word(name)) {
+            let first_arm =
+                root.get("arm").and_then(|arms| arms.entries("arm").ok()?.first()).map_or("NAME", |(name, _)| name);
+            let meant = if dotted.contains('.') { dotted.clone() } else { format!("arm.{first_arm}.{dotted}") };
+            return Err(Error::bad(&node.place, format!("unknown key `{name}`; did you mean `{meant}`?")));
+        }
+    }
+    Ok(())
 }
 
 fn algorithm_keys(algorithm: &Algorithm) -> Vec<Key> {

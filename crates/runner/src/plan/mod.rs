@@ -45,6 +45,7 @@ impl Plan {
     /// Checks and resolves `experiment`. It starts Python once for each `gym:` environment.
     pub fn new(experiment: &Experiment, registry: &Registry) -> Result<Self, Error> {
         let root = &experiment.root;
+        keys::check_misplaced(root, registry)?;
         let mut top: TopSettings = read_table(root, "the file", &["env", "run", "arm"])?;
         let (top_layer, layers) = (Layer::top(root)?, arm_layers(experiment)?);
         let mut arms =

@@ -56,6 +56,8 @@ pub(crate) struct Location {
 pub(crate) struct Index {
     files: Vec<PathBuf>,
     locations: HashMap<(Fingerprint, u64), Location>,
+    /// The seeds that span every stored run of these settings, wanted or not.
+    pub all_seeds: Range<u64>,
 }
 
 impl Store {
@@ -90,9 +92,15 @@ impl Store {
     /// Finds the whole runs of these fingerprints and seeds.
     pub fn index(&self, fingerprints: &[Fingerprint], seeds: &Range<u64>) -> Result<Index, Error> {
         let wanted: std::collections::HashSet<_> = fingerprints.iter().collect();
-        let mut index = Index { files: records::files(&self.folder)?, locations: HashMap::new() };
+        let mut index =
+            Index { files: records::files(&self.folder)?, locations: HashMap::new(), all_seeds: seeds.clone() };
         for (file, path) in index.files.iter().enumerate() {
-            let is_wanted = |fingerprint: &Fingerprint, seed| wanted.contains(fingerprint) && seeds.contains(&seed);
+            let is_wanted = |fingerprint: &Fingerprint, seed: u64| {
+                if wanted.contains(fingerprint) {
+                    index.all_seeds = index.all_seeds.start.min(seed)..index.all_seeds.end.max(seed.saturating_add(1));
+                }
+                wanted.contains(fingerprint) && seeds.contains(&seed)
+            };
             records::scan(path, is_wanted, |fingerprint, seed, offset, length| {
                 index.locations.entry((fingerprint, seed)).or_insert(Location { file, offset, length });
             })

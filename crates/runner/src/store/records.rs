@@ -104,7 +104,7 @@ pub(super) fn files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 /// Calls `found` with the fingerprint, seed, and the body's offset and length, of each whole wanted record.
 pub(super) fn scan(
     path: &Path,
-    is_wanted: impl Fn(&Fingerprint, u64) -> bool,
+    mut is_wanted: impl FnMut(&Fingerprint, u64) -> bool,
     mut found: impl FnMut(Fingerprint, u64, u64, u32),
 ) -> io::Result<()> {
     let file = File::open(path)?;

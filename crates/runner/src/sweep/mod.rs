@@ -76,6 +76,10 @@ pub fn sweep(plan: &Plan, options: &SweepOptions) -> Result<Outcome, Error> {
         remark(format!("Reusing {} stored in {}; {rest}.", counted(reused, "run"), options.out.display()));
     }
 
+    if options.progress && index.all_seeds != plan.seeds {
+        remark(format!("Runs of other seeds are stored too; `--seeds {:?}` would include them.", index.all_seeds));
+    }
+
     let pool = thread_pool(options.threads)?;
     let (fresh, failures) = workers::train(plan, jobs, &store.appender(), &pool, options)?;
     let trained = fresh.iter().map(reporting::Runs::len).sum();
