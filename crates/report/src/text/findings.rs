@@ -162,10 +162,10 @@ fn runaways(study: &Study) -> Option<String> {
     })
 }
 
-/// Environments in which every arm ends within a fiftieth of the way from poor to ideal.
+/// Environments in which every arm ends within a twentieth of the way from poor to ideal.
 fn idle(analysis: &Analysis) -> Option<String> {
     let stays_poor = |arm: &Arm| match (arm.cell.design.score_bounds, arm.summary(Measure::FinalReturn)) {
-        (Some([poor, ideal]), Some(found)) => (found.mean.value - poor) / (ideal - poor) < 0.02,
+        (Some([poor, ideal]), Some(found)) => (found.mean.value - poor) / (ideal - poor) < 0.05,
         _ => false,
     };
     let envs: Vec<_> =
