@@ -60,6 +60,17 @@ pub struct Episode {
     pub largest_value: Option<f32>,
 }
 
+impl Episode {
+    /// How many last episodes make a run's present level.
+    pub const RECENT: usize = 10;
+
+    /// The mean of `value` over the last [`Self::RECENT`] episodes, or over all if there are fewer.
+    pub fn recent_mean(episodes: &[Self], value: impl Fn(&Self) -> f64) -> f64 {
+        let recent = &episodes[episodes.len().saturating_sub(Self::RECENT)..];
+        recent.iter().map(value).sum::<f64>() / recent.len() as f64
+    }
+}
+
 /// The mean of some greedy episodes, played apart from training.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evaluation {

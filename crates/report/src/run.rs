@@ -5,8 +5,6 @@ use qsweep_core::{Budget, Episode, Level, RunRecord};
 use crate::CellDesign;
 use crate::measure::Measure;
 
-/// A run that ends early is held at the mean of this many last episodes.
-pub(crate) const LAST_EPISODES: usize = 10;
 const LEVEL_BINS: u64 = 100;
 const OTHER_BINS: u64 = 50;
 
@@ -187,7 +185,7 @@ impl Timeline<'_> {
     }
 
     fn last_level(&self, value: impl Fn(&Episode) -> f64) -> f64 {
-        mean_of(&self.episodes[self.episodes.len().saturating_sub(LAST_EPISODES)..], value)
+        Episode::recent_mean(self.episodes, value)
     }
 
     /// The mean height, in each bin, of the curve on which every episode covers its own stretch.

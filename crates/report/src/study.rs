@@ -49,6 +49,14 @@ pub struct CellDesign {
     pub published: Vec<Published>,
 }
 
+impl CellDesign {
+    /// `arm[value,value]`, which tables show in place of a long label.
+    pub fn short_label(&self) -> String {
+        let values: Vec<_> = self.grid.iter().map(|(_, value)| value.as_str()).collect();
+        format!("{}[{}]", self.arm, values.join(","))
+    }
+}
+
 /// Results that someone else reported.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Published {
@@ -147,9 +155,8 @@ pub(crate) fn named(mut cells: Vec<Cell>) -> Vec<Cell> {
     let long = cells.iter().map(|cell| &cell.design).filter(|design| design.label.len() > LONGEST_LABEL);
     let long = distinct(long.map(|design| design.arm.clone()));
     for Cell { design, name, .. } in &mut cells {
-        let values: Vec<_> = design.grid.iter().map(|(_, value)| value.as_str()).collect();
-        let shorten = values.len() > 1 && long.contains(&design.arm);
-        *name = if shorten { format!("{}[{}]", design.arm, values.join(",")) } else { design.label.clone() };
+        let shorten = design.grid.len() > 1 && long.contains(&design.arm);
+        *name = if shorten { design.short_label() } else { design.label.clone() };
     }
     cells
 }

@@ -7,7 +7,7 @@ use qsweep_core::{Episode, RunRecord};
 use super::cast::PALETTE;
 use super::curves::{level_axis, loss_axis, value_axis};
 use crate::chart::{Axis, Block, Color, Entry, Figure, INK, Mark, Panel, Shape, Xy, can_draw};
-use crate::run::{LAST_EPISODES, level_of};
+use crate::run::level_of;
 use crate::{CellDesign, Error, write_atomically};
 
 /// A longer line keeps only the lowest and highest point in each of this many stretches.
@@ -34,8 +34,8 @@ fn figure(title: &str, record: &RunRecord, cell: &CellDesign) -> Figure {
     let x = Axis::spanning("Episodes", [0.0, (record.episodes.len() as f64).max(5.0)]);
     let panel = |y, height, marks| Panel { title: String::new(), x: x.clone(), y, height: Some(height), marks };
     let levels: Vec<_> = record.episodes.iter().map(|episode| level_of(episode, cell.level)).collect();
-    let recent = (1..=levels.len()).map(|end| qsweep_stats::mean(&levels[end.saturating_sub(LAST_EPISODES)..end]));
-    let start = levels.iter().take(LAST_EPISODES).fold(0.0, |most, level| level.abs().max(most));
+    let recent = (1..=levels.len()).map(|end| qsweep_stats::mean(&levels[end.saturating_sub(Episode::RECENT)..end]));
+    let start = levels.iter().take(Episode::RECENT).fold(0.0, |most, level| level.abs().max(most));
     let y = level_axis(cell.level, start, &levels, &levels);
     let (faint, strong) = (PALETTE[0].mix(0.4), PALETTE[0].to_rgba());
     let mut marks = vec![

@@ -1,10 +1,9 @@
 //! `list`: what experiments can name, and the keys of each.
 
-use qsweep_core::ExplorationSettings;
 use qsweep_core::settings::{Key, Settings, nearest};
 
 use crate::experiment::settings::{PublishedSettings, RunSettings, TopSettings};
-use crate::plan::Named;
+use crate::plan::{Named, algorithm_keys};
 use crate::registry::RANDOM;
 use crate::{Error, Experiment, Registry};
 
@@ -32,7 +31,7 @@ pub(super) fn everything(registry: &Registry) -> Result<String, Error> {
 pub(super) fn keys_of(name: &str, registry: &Registry) -> Result<String, Error> {
     let (table, keys) = match (registry.algorithm(name), Named::find(name, registry)) {
         (Ok(algorithm), _) if algorithm.kind.name == RANDOM => return Ok(format!("`{RANDOM}` has no keys.")),
-        (Ok(algorithm), _) => ("[arm.NAME]", [algorithm.kind.keys.clone(), ExplorationSettings::keys()].concat()),
+        (Ok(algorithm), _) => ("[arm.NAME]", algorithm_keys(&algorithm.kind)),
         (_, Ok(env)) => ("[env]", env.keys()),
         _ if name == "run" => ("[run]", RunSettings::keys()),
         _ if name == "top" => ("# At the top of the file", TopSettings::keys()),

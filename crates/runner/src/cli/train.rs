@@ -76,16 +76,8 @@ pub(super) fn run(arguments: &TrainArguments, registry: &Registry) -> Result<(),
 
 fn choose_cell<'a>(plan: &'a Plan, arm: Option<&str>, env: Option<&str>) -> Result<&'a Cell, Error> {
     let mut cells: Vec<&Cell> = plan.cells.iter().collect();
-    // Tables shorten a long label to its values.
-    let shortened = |cell: &Cell| {
-        format!(
-            "{}[{}]",
-            cell.design.arm,
-            Vec::from_iter(cell.design.grid.iter().map(|(_, value)| &value[..])).join(",")
-        )
-    };
-    let arm =
-        arm.map(|arm| plan.cells.iter().find(|cell| shortened(cell) == arm).map_or(arm, |cell| &cell.design.label));
+    let shown_as = |short| plan.cells.iter().find(|cell| cell.design.short_label() == short);
+    let arm = arm.map(|arm| shown_as(arm).map_or(arm, |cell| &cell.design.label));
     let label: fn(&Cell) -> &str = |cell| &cell.design.label;
     for (option, wanted, name) in [("--arm", arm, label), ("--env", env, |cell| &cell.design.env)] {
         let mut names: Vec<&str> = cells.iter().map(|cell| name(cell)).collect();
@@ -138,8 +130,7 @@ impl Log {
 
 impl Watcher for Log {
     fn episode(&mut self, episodes: &[Episode], agent: &mut dyn Agent) {
-        let recent = &episodes[episodes.len().saturating_sub(10)..];
-        let mean = recent.iter().map(|episode| episode.total_reward).sum::<f64>() / recent.len() as f64;
+        let mean = Episode::recent_mean(episodes, |episode| episode.total_reward);
         let Episode { length, total_reward, .. } = episodes[episodes.len() - 1];
         let _ = writeln!(self.lines, "{:>7} {length:>7} {:>10} {mean:>12.2}", episodes.len(), total_reward as f32);
         self.values.iter_mut().for_each(|values| values.record(episodes.len(), agent));

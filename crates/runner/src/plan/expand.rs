@@ -24,7 +24,8 @@ pub(super) struct Arm<'a> {
     pub own: &'a Layer<'a>,
     pub layers: Vec<&'a Layer<'a>>,
     pub envs: Vec<Named<'a>>,
-    envs_from_option: bool,
+    /// Where the environments were named.
+    envs_place: &'a Place,
 }
 
 /// A key with its one value, or those of its grid, in canonical form.
@@ -62,7 +63,7 @@ impl<'a> Arm<'a> {
             }
             envs.push(env);
         }
-        let arm = Self { own, layers, envs, envs_from_option: names.node.place.is_option() };
+        let arm = Self { own, layers, envs, envs_place: &names.node.place };
         for entry in &own.entries {
             let envs = match entry.only_on {
                 Some(only) => Vec::from_iter(arm.env(only).map_err(|cause| entry.node.refuse("on", cause))?),
@@ -81,7 +82,7 @@ impl<'a> Arm<'a> {
     pub fn env(&self, name: &str) -> Result<Option<&Named<'a>>, String> {
         let names: Vec<String> = self.envs.iter().map(Named::name).collect();
         match names.iter().position(|own| own.eq_ignore_ascii_case(name)) {
-            None if !self.envs_from_option => Err(format!(
+            None if !self.envs_place.is_option() => Err(format!(
                 "arm `{}` does not run on `{name}`; {}",
                 self.own.name,
                 nearest(name, names.iter().map(String::as_str))
@@ -92,9 +93,7 @@ impl<'a> Arm<'a> {
 
     /// The error for an arm that lacks its environment or algorithm, most likely through a misspelling.
     fn incomplete(layers: &[&Layer], all: &[Layer], registry: &Registry) -> Error {
-        let mut envs: Vec<_> = registry.envs.iter().map(Named::Native).collect();
-        envs.push(Named::Gym { id: String::new(), python: &registry.python });
-        let any = Keys::of(&envs, registry.algorithms.iter().map(|algorithm| &*algorithm.kind));
+        let any = Keys::of_all(registry);
         let mut entries = layers.iter().flat_map(|layer| &layer.entries);
         if let Some(error) = entries.clone().find_map(|entry| any.check_entry(entry, registry).err()) {
             return error;
@@ -225,8 +224,7 @@ impl<'a> Expander<'a> {
             }
         }
         let name = env.name();
-        let name_entry = in_force(&arm.layers, None).into_iter().find(|entry| entry.key == "env.name");
-        places.extend(name_entry.map(|entry| ("env.name", &entry.node.place)));
+        places.insert("env.name", arm.envs_place);
         let refuse = |Invalid { key, cause, line }| match (places.get(key.as_str()), line) {
             (Some(place), Some(line)) => Error::bad(place.of_text_line(line), cause),
             (Some(place), None) if key.starts_with("env.") => Error::bad(place, format!("`{key}`: {cause}")),

@@ -24,6 +24,13 @@ impl Keys {
         Self(algorithm_keys.chain(env_keys).chain(RunSettings::keys().into_iter().map(dotted("run."))).collect())
     }
 
+    /// The keys of every environment and algorithm, for a hint when it is not known which are meant.
+    pub fn of_all(registry: &Registry) -> Self {
+        let mut envs: Vec<_> = registry.envs.iter().map(Named::Native).collect();
+        envs.push(Named::Gym { id: String::new(), python: &registry.python });
+        Self::of(&envs, registry.algorithms.iter().map(|algorithm| &*algorithm.kind))
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|(key, _)| key == name)
     }
@@ -32,11 +39,17 @@ impl Keys {
     pub fn check(&self, name: &str, node: &Node) -> Result<Value, Error> {
         let value = node.value();
         let Some((_, key)) = self.0.iter().find(|(key, _)| key == name) else { return Ok(value) };
-        let is_grid =
-            value.as_array().is_some_and(|items| items.len() > 1 && items.iter().all(|item| (key.check)(item).is_ok()));
-        let hint =
-            if is_grid { format!("; to try each of these, write `grid.{name}` in an arm") } else { String::new() };
-        Ok((key.check)(&value).map_err(|cause| node.refuse(name, cause + &hint))?.unwrap_or(value))
+        match (key.check)(&value) {
+            Ok(canonical) => Ok(canonical.unwrap_or(value)),
+            Err(cause)
+                if value
+                    .as_array()
+                    .is_some_and(|items| items.len() > 1 && items.iter().all(|item| (key.check)(item).is_ok())) =>
+            {
+                Err(node.refuse(name, format!("{cause}; to try each of these, write `grid.{name}` in an arm")))
+            }
+            Err(cause) => Err(node.refuse(name, cause)),
+        }
     }
 
     /// Refuses an entry whose key none of the cells has, or one of whose values is wrong.
@@ -93,8 +106,7 @@ fn our_word(word: &str) -> &str {
 
 /// Refuses a key at the top of the file that belongs in one of its tables.
 pub(super) fn check_misplaced(root: &Node, registry: &Registry) -> Result<(), Error> {
-    let envs: Vec<_> = registry.envs.iter().map(Named::Native).collect();
-    let any = Keys::of(&envs, registry.algorithms.iter().map(|algorithm| &*algorithm.kind));
+    let any = Keys::of_all(registry);
     for (name, node) in root.entries("the file")? {
         if let Some((dotted, _)) = any.0.iter().find(|(_, key)| key.name == our_word(name)) {
             let first_arm =
@@ -106,7 +118,8 @@ pub(super) fn check_misplaced(root: &Node, registry: &Registry) -> Result<(), Er
     Ok(())
 }
 
-fn algorithm_keys(algorithm: &Algorithm) -> Vec<Key> {
+/// Its own keys, and those of exploration.
+pub(crate) fn algorithm_keys(algorithm: &Algorithm) -> Vec<Key> {
     let exploration = if algorithm.name == RANDOM { Vec::new() } else { ExplorationSettings::keys() };
     [algorithm.keys.clone(), exploration].concat()
 }

@@ -18,6 +18,7 @@ use entries::{Layer, in_force};
 pub(crate) use environment::Named;
 use expand::{Arm, Expander, Group};
 pub(crate) use fingerprint::Fingerprint;
+pub(crate) use keys::algorithm_keys;
 use keys::{Keys, look_up, read_table};
 use qsweep_core::Level;
 use qsweep_core::settings::nearest;

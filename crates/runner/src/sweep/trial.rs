@@ -87,9 +87,7 @@ impl Watcher for Trial {
 
     fn episode(&mut self, episodes: &[Episode], _: &mut dyn Agent) {
         if self.stopped.is_none() {
-            let recent = &episodes[episodes.len().saturating_sub(10)..];
-            self.recent_length =
-                Some(recent.iter().map(|episode| f64::from(episode.length)).sum::<f64>() / recent.len() as f64);
+            self.recent_length = Some(Episode::recent_mean(episodes, |episode| episode.length.into()));
         }
     }
 }
