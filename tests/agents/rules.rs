@@ -111,11 +111,11 @@ struct Spy {
 
 impl NextValues for Spy {
     fn estimate(&mut self, _: &mut Network, replay: &Replay, slots: &[u32], values: &mut [f32]) {
-        let (before, after) = (replay.observations(slots).table, replay.next_observations(slots).table);
-        let mut drawn: Drawn = slots
-            .iter()
-            .map(|&slot| slot as usize)
-            .map(|slot| (before[slot], replay.entries()[slot], after[slot]))
+        let (before, after) = (replay.observations(slots).samples(1), replay.next_observations(slots).samples(1));
+        let mut drawn: Drawn = replay
+            .entries(slots)
+            .zip(before.zip(after))
+            .map(|(entry, (before, after))| (before[0], entry, after[0]))
             .collect();
         drawn.sort_by(|a, b| a.0.total_cmp(&b.0));
         self.batches.borrow_mut().push(drawn);

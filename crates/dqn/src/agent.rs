@@ -54,19 +54,17 @@ impl<N: NextValues> Dqn<N> {
     /// Moves Q(s, a) towards reward + discount * V(s') for one batch, with no gradient through V.
     fn update(&mut self) -> Lesson {
         let Self { settings, online, replay, batch: Scratch { slots, weights, next_values, errors }, .. } = self;
-        self.sampler.draw(replay.entries().len(), self.steps, slots, weights);
+        self.sampler.draw(replay.filled(), self.steps, slots, weights);
         self.next_values.estimate(online, replay, slots, next_values);
 
         let optimizer =
             Optimizer { learning_rate: settings.learning_rate, max_gradient_norm: settings.max_gradient_norm };
-        let (actions, share) = (online.architecture().outputs, 1.0 / slots.len() as f32);
-        let (entries, loss, size) = (replay.entries(), settings.loss, slots.len());
-        let (weights, next_values, errors) = (&weights[..size], &next_values[..size], &mut errors[..size]);
         let mut lesson = Lesson::default();
         let finite = online.fit(replay.observations(slots), &optimizer, |values, gradients| {
-            let (mut mean_loss, mut largest_value) = (0.0, f32::MIN);
-            for (sample, &slot) in slots[..size].iter().enumerate() {
-                let Entry { action, reward, discount } = entries[slot as usize];
+            let (loss, size, mut mean_loss, mut largest_value) = (settings.loss, slots.len(), 0.0, f32::MIN);
+            let (weights, next_values, errors) = (&weights[..size], &next_values[..size], &mut errors[..size]);
+            let (actions, share, gradients) = (values.len() / size, 1.0 / size as f32, &mut gradients[..values.len()]);
+            for (sample, Entry { action, reward, discount }) in (0..size).zip(replay.entries(slots)) {
                 let taken = sample * actions + action as usize;
                 let (value, target) = (values[taken], reward + discount * next_values[sample]);
                 let (loss, slope) = loss.value_and_slope(value - target);
@@ -96,7 +94,7 @@ impl<N: NextValues> Agent for Dqn<N> {
         });
         let DqnSettings { batch_size, replay_capacity, warmup_steps, update_every_steps, updates_per_burst, .. } =
             self.settings;
-        let ready = self.steps > warmup_steps && self.replay.entries().len() >= batch_size.min(replay_capacity);
+        let ready = self.steps > warmup_steps && self.replay.filled() >= batch_size.min(replay_capacity);
         let mut lesson = Lesson::default();
         if ready && self.steps.is_multiple_of(update_every_steps) {
             while lesson.updates < updates_per_burst && lesson.loss.is_finite() {

@@ -14,15 +14,18 @@ pub struct Entry {
     pub discount: f32,
 }
 
+/// The numbers that an [`Entry`] takes up.
+const ENTRY: usize = 3;
+
 /// The latest transitions, each in a slot that a later one overwrites.
 pub struct Replay {
     capacity: usize,
     width: usize,
-    observations: Vec<f32>,
-    next_observations: Vec<f32>,
-    entries: Vec<Entry>,
+    /// For each slot its observation, its entry and its next observation, side by side to share a cache miss.
+    rows: Vec<f32>,
     /// Empty unless the environment ever leaves an action out, which keeps it out of the cache.
     next_available: Vec<Actions>,
+    filled: usize,
     next_slot: usize,
 }
 
@@ -30,38 +33,45 @@ impl Replay {
     /// An empty buffer for observations of `width` numbers.
     pub fn new(capacity: usize, width: usize, restricts_actions: bool) -> Self {
         let next_available = vec![Actions::ALL; if restricts_actions { capacity } else { 0 }];
-        let [observations, next_observations] = std::array::from_fn(|_| vec![0.0; capacity * width]);
         Self {
             capacity,
             width,
-            observations,
-            next_observations,
-            entries: Vec::with_capacity(capacity),
+            rows: vec![0.0; capacity * (2 * width + ENTRY)],
             next_available,
+            filled: 0,
             next_slot: 0,
         }
     }
 
     /// Stores a transition and returns its slot.
     pub fn push(&mut self, observation: &[f32], entry: Entry, next: &[f32], next_available: Actions) -> usize {
-        let slot = self.next_slot;
+        let (slot, width, stride) = (self.next_slot, self.width, self.stride());
         self.next_slot = if slot + 1 == self.capacity { 0 } else { slot + 1 };
-        self.observations[slot * self.width..][..self.width].copy_from_slice(observation);
-        self.next_observations[slot * self.width..][..self.width].copy_from_slice(next);
+        self.filled = self.filled.max(slot + 1);
+        let row = &mut self.rows[slot * stride..][..stride];
+        row[..width].copy_from_slice(observation);
+        row[width..][..ENTRY].copy_from_slice(&[f32::from_bits(entry.action), entry.reward, entry.discount]);
+        row[width + ENTRY..].copy_from_slice(next);
         if let Some(available) = self.next_available.get_mut(slot) {
             *available = next_available;
-        }
-        match self.entries.get_mut(slot) {
-            Some(old) => *old = entry,
-            None => self.entries.push(entry),
         }
         slot
     }
 
-    /// The filled slots.
+    /// How many slots are filled; they are the first ones.
     #[inline]
-    pub fn entries(&self) -> &[Entry] {
-        &self.entries
+    pub fn filled(&self) -> usize {
+        self.filled
+    }
+
+    /// The entries of the transitions in `slots`.
+    #[inline]
+    pub fn entries(&self, slots: &[u32]) -> impl Iterator<Item = Entry> {
+        let (rows, stride) = (&self.rows[self.width..], self.stride());
+        slots.iter().map(move |&slot| {
+            let row = &rows[slot as usize * stride..][..ENTRY];
+            Entry { action: row[0].to_bits(), reward: row[1], discount: row[2] }
+        })
     }
 
     /// The actions on offer after the transition in `slot`.
@@ -71,12 +81,19 @@ impl Replay {
     }
 
     /// The observations before the transitions in `slots`.
+    #[inline]
     pub fn observations<'a>(&'a self, slots: &'a [u32]) -> Batch<'a> {
-        Batch { table: &self.observations, picks: slots }
+        Batch { table: &self.rows, stride: self.stride(), picks: slots }
     }
 
     /// The observations after them.
+    #[inline]
     pub fn next_observations<'a>(&'a self, slots: &'a [u32]) -> Batch<'a> {
-        Batch { table: &self.next_observations, picks: slots }
+        Batch { table: &self.rows[self.width + ENTRY..], ..self.observations(slots) }
+    }
+
+    #[inline]
+    fn stride(&self) -> usize {
+        2 * self.width + ENTRY
     }
 }

@@ -70,11 +70,13 @@ impl Sampler {
         }
     }
 
-    /// Takes note of the TD errors of the batch last drawn.
-    pub fn learnt(&mut self, slots: &[u32], errors: &[f32]) {
+    /// Takes note of the TD errors of the batch last drawn, and may overwrite them.
+    pub fn learnt(&mut self, slots: &[u32], errors: &mut [f32]) {
         let Some(priorities) = &mut self.priorities else { return };
-        for (&slot, error) in slots.iter().zip(errors) {
-            let priority = f64::from(libm::powf(error.abs() + LEAST_ERROR, priorities.exponent));
+        errors.iter_mut().for_each(|error| *error = error.abs() + LEAST_ERROR);
+        raise(errors, priorities.exponent);
+        for (&slot, &priority) in slots.iter().zip(&*errors) {
+            let priority = f64::from(priority);
             priorities.highest = priorities.highest.max(priority);
             priorities.tree.set(slot, priority);
         }
@@ -106,9 +108,16 @@ impl Priorities {
         let beta = (self.first_importance_exponent + (1.0 - self.first_importance_exponent) * risen) as f32;
         let lowest = slots.iter().map(|&slot| self.tree.priority(slot)).fold(f64::INFINITY, f64::min);
         for (weight, &slot) in weights.iter_mut().zip(slots) {
-            *weight = libm::powf((lowest / self.tree.priority(slot)) as f32, beta);
+            *weight = (lowest / self.tree.priority(slot)) as f32;
         }
+        raise(weights, beta);
     }
+}
+
+/// Raises positive numbers to a power. `powf` is right to the last bit, but as slow as the rest of the update.
+fn raise(bases: &mut [f32], exponent: f32) {
+    bases.iter_mut().for_each(|base| *base = libm::logf(*base));
+    bases.iter_mut().for_each(|logarithm| *logarithm = libm::exp2f(std::f32::consts::LOG2_E * exponent * *logarithm));
 }
 
 #[cfg(test)]
@@ -157,7 +166,7 @@ mod tests {
     #[test]
     fn priorities_are_powers_of_the_errors_and_a_new_transition_gets_the_highest() {
         let mut sampler = sampler(true, true, 2);
-        sampler.learnt(&[0, 1, 2], &[-1.0, 16.0, 4.0]);
+        sampler.learnt(&[0, 1, 2], &mut [-1.0, 16.0, 4.0]);
         sampler.stored(2);
         let (shares, _) = tally(&mut sampler);
         for (share, priority) in shares.iter().zip([1.0, 4.0, 4.0]) {
@@ -168,7 +177,7 @@ mod tests {
     #[test]
     fn importance_weights_rise_to_the_full_correction() {
         let mut sampler = sampler(false, true, 3);
-        sampler.learnt(&[0, 1, 2], &[1.0, 16.0, 256.0]);
+        sampler.learnt(&[0, 1, 2], &mut [1.0, 16.0, 256.0]);
         for (step, expected) in [(0, [1.0, 0.5, 0.25]), (50, [1.0, 0.353_553, 0.125]), (900, [1.0, 0.25, 0.0625])] {
             let (mut slots, mut weights) = ([0; 3], [0.0; 3]);
             sampler.draw(3, step, &mut slots, &mut weights);

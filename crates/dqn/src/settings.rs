@@ -126,8 +126,8 @@ impl Blueprint {
         let priorities = if self.settings.prioritized_replay { 32.0 } else { 0.0 };
         let transition = 8.0 * self.architecture.inputs.width() as f64 + 21.0 + priorities + bytes_per_transition;
         [
-            // The weights, their gradient, Adam's two moments, and the copy that they start from.
-            ("hidden", networks * 5.0 * parameters),
+            // The weights in two layouts, their gradient, Adam's two moments, and the copy that they start from.
+            ("hidden", networks * 6.0 * parameters),
             ("batch_size", networks * activations * (self.settings.batch_size + 16) as f64),
             ("replay_capacity", transition * self.settings.replay_capacity as f64),
         ]

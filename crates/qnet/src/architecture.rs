@@ -93,8 +93,8 @@ impl Architecture {
     /// Roughly the bytes of one copy of the parameters, and of one sample's activations.
     pub fn bytes(&self) -> (f64, f64) {
         let padded = |units: usize| 4.0 * (units as f64 + 16.0);
-        let parameters = self.layers().map(|(inputs, outputs)| (inputs as f64 + 4.0) * padded(outputs)).sum();
+        let parameters = self.layers().map(|(inputs, outputs)| (inputs as f64 + 16.0) * padded(outputs)).sum();
         let activations: f64 = self.layers().map(|(_, outputs)| 3.0 * padded(outputs)).sum();
-        (parameters, activations + padded(self.inputs.units()))
+        (parameters, activations + padded(self.inputs.width()))
     }
 }

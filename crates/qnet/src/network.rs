@@ -1,7 +1,7 @@
 //! The network as callers see it: either backend, behind the optional dueling head.
 
 use crate::candle::CandleMlp;
-use crate::simd::SimdMlp;
+use crate::simd::{SAMPLES_AT_ONCE, SimdMlp};
 use crate::{Architecture, SimdLevel};
 
 pub(crate) const BETA1: f64 = 0.9;
@@ -36,8 +36,10 @@ impl Optimizer {
 /// Some samples, picked from a table of them. Picking here saves the caller a copy.
 #[derive(Clone, Copy, Debug)]
 pub struct Batch<'a> {
-    /// Samples, one after another.
+    /// The samples.
     pub table: &'a [f32],
+    /// The distance from the start of one to the next.
+    pub stride: usize,
     /// The ones to use, in order.
     pub picks: &'a [u32],
 }
@@ -45,11 +47,12 @@ pub struct Batch<'a> {
 impl<'a> Batch<'a> {
     /// A batch of one.
     pub fn one(sample: &'a [f32]) -> Self {
-        Self { table: sample, picks: &[0] }
+        Self { table: sample, stride: sample.len(), picks: &[0] }
     }
 
-    pub(crate) fn samples(self, width: usize) -> impl Iterator<Item = &'a [f32]> {
-        self.picks.iter().map(move |&pick| &self.table[pick as usize * width..][..width])
+    /// The picked samples, each `width` numbers long.
+    pub fn samples(self, width: usize) -> impl Iterator<Item = &'a [f32]> {
+        self.picks.iter().map(move |&pick| &self.table[pick as usize * self.stride..][..width])
     }
 }
 
@@ -76,7 +79,8 @@ impl Network {
             Backend::Simd(level) => Engine::Simd(SimdMlp::new(architecture, tensors, level, batch)),
             Backend::Candle => Engine::Candle(candle(CandleMlp::new(architecture, tensors))),
         };
-        let buffers = || std::array::from_fn(|_| vec![0.0; batch * (architecture.outputs + 1)]);
+        let buffers =
+            || std::array::from_fn(|_| vec![0.0; batch.next_multiple_of(SAMPLES_AT_ONCE) * (architecture.outputs + 1)]);
         Self { architecture: architecture.clone(), engine, heads: buffers(), combined: buffers() }
     }
 
@@ -87,7 +91,7 @@ impl Network {
 
     /// The outputs for a batch. On the SIMD path a sample's outputs do not depend on the others.
     pub fn predict(&mut self, inputs: Batch) -> &[f32] {
-        let samples = self.forward(inputs, false);
+        let samples = self.forward(inputs);
         let outputs = if self.architecture.dueling { &self.combined[0] } else { &self.heads[0] };
         &outputs[..samples * self.architecture.outputs]
     }
@@ -100,7 +104,7 @@ impl Network {
         optimizer: &Optimizer,
         loss_gradient: impl FnOnce(&[f32], &mut [f32]),
     ) -> bool {
-        let samples = self.forward(inputs, true);
+        let samples = self.forward(inputs);
         let (width, dueling) = (self.architecture.outputs, self.architecture.dueling);
         let [outputs, gradients] = if dueling { &mut self.combined } else { &mut self.heads };
         let gradients = &mut gradients[..samples * width];
@@ -143,20 +147,19 @@ impl Network {
     }
 
     /// Fills the output buffers and returns the number of samples.
-    fn forward(&mut self, inputs: Batch, for_fitting: bool) -> usize {
+    fn forward(&mut self, inputs: Batch) -> usize {
         let Architecture { outputs: width, dueling, .. } = self.architecture;
         let samples = inputs.picks.len();
-        let heads = &mut self.heads[0][..samples * (width + usize::from(dueling))];
+        let length = samples * (width + usize::from(dueling));
         match &mut self.engine {
             _ if samples == 0 => {}
-            Engine::Simd(mlp) if samples == 1 && !for_fitting && !self.architecture.layer_norm => {
-                mlp.forward_one(inputs, heads)
-            }
-            Engine::Simd(mlp) => mlp.forward(inputs, heads),
-            Engine::Candle(mlp) => candle(mlp.forward(inputs, heads)),
+            Engine::Simd(mlp) => mlp.forward(inputs, &mut self.heads[0]),
+            Engine::Candle(mlp) => candle(mlp.forward(inputs, &mut self.heads[0][..length])),
         }
         if dueling {
-            for (head, combined) in heads.chunks_exact(width + 1).zip(self.combined[0].chunks_exact_mut(width)) {
+            for (head, combined) in
+                self.heads[0][..length].chunks_exact(width + 1).zip(self.combined[0].chunks_exact_mut(width))
+            {
                 let shift = head[0] - head[1..].iter().sum::<f32>() / width as f32;
                 combined.iter_mut().zip(&head[1..]).for_each(|(output, advantage)| *output = advantage + shift);
             }

@@ -44,6 +44,10 @@ impl Case {
         Self { architecture, tensors, optimizer, table, batches }
     }
 
+    fn batch<'a>(&'a self, picks: &'a [u32]) -> Batch<'a> {
+        Batch { table: &self.table, stride: self.architecture.inputs.width(), picks }
+    }
+
     fn network(&self, backend: Backend) -> Network {
         Network::new(&self.architecture, &self.tensors, backend, SAMPLES)
     }
@@ -52,8 +56,8 @@ impl Case {
     fn trained(&self, backend: Backend) -> Network {
         let mut network = self.network(backend);
         for picks in &self.batches {
-            network.predict(Batch { table: &self.table, picks: &picks[..1] });
-            assert!(network.fit(Batch { table: &self.table, picks }, &self.optimizer, |outputs, gradients| {
+            network.predict(self.batch(&picks[..1]));
+            assert!(network.fit(self.batch(picks), &self.optimizer, |outputs, gradients| {
                 for (index, (gradient, output)) in gradients.iter_mut().zip(outputs).enumerate() {
                     *gradient = (output - (index % 5) as f32) / picks.len() as f32;
                 }
@@ -63,7 +67,7 @@ impl Case {
     }
 
     fn outputs(&self, network: &mut Network) -> Vec<f32> {
-        network.predict(Batch { table: &self.table, picks: &Vec::from_iter(0..SAMPLES as u32) }).to_vec()
+        network.predict(self.batch(&Vec::from_iter(0..SAMPLES as u32))).to_vec()
     }
 }
 
@@ -136,7 +140,7 @@ fn a_follower_moves_only_when_told() {
         assert!(largest_difference(&follower.tensors().concat(), &expected) < 1e-6);
 
         follower.follow(&leader, 1.0);
-        leader.fit(Batch { table: &case.table, picks: &[0] }, &case.optimizer, |_, gradients| gradients.fill(1.0));
+        leader.fit(case.batch(&[0]), &case.optimizer, |_, gradients| gradients.fill(1.0));
         assert_eq!(follower.tensors().concat(), goal);
         assert_ne!(leader.tensors().concat(), goal);
     }
@@ -146,7 +150,7 @@ fn a_follower_moves_only_when_told() {
 fn parameters_that_stop_being_finite_are_reported() {
     for backend in [simd(), Backend::Candle] {
         let case = Case::random(3);
-        let batch = Batch { table: &case.table, picks: &[0] };
+        let batch = case.batch(&[0]);
         assert!(!case.network(backend).fit(batch, &case.optimizer, |_, gradients| gradients.fill(f32::INFINITY)));
     }
 }

@@ -1,49 +1,78 @@
-//! The weight gradient of a narrow layer, as dot products across the batch.
+//! The forward pass of the last layer, whose few outputs would waste most of a vector across them.
 
-use fearless_simd::{Simd, SimdBase, SimdFloat, f32x8};
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdSplit, f32x4, f32x8};
 
+use super::lanes::load;
 use super::level::Kernel;
 use super::matrix::Matrix;
-use super::units::Rows;
 
-/// Fills the packed `out` with the dot products of the listed rows of `left` and the first `columns` rows
-/// of `right`, and with zeros elsewhere. `right` must be zero from `samples` to the end of that vector.
+/// This sums across lanes, so it has the same number of them at every level.
+const LANES: usize = 8;
+/// The inputs and `out` need room for whole blocks of this many samples.
+pub(crate) const SAMPLES_AT_ONCE: usize = 4;
+
+/// `out[sample][unit] = biases[unit] + inputs[sample] . weights[unit]`, with the rows of `out` end to end.
 pub(super) struct Dots<'a> {
-    pub out: &'a mut Matrix,
-    pub rows: Rows<'a>,
-    pub columns: usize,
-    pub left: &'a Matrix,
-    pub right: &'a Matrix,
+    pub out: &'a mut [f32],
     pub samples: usize,
-}
-
-impl Dots<'_> {
-    /// This sums across lanes, so it has the same number of them at every level.
-    pub const LANES: usize = 8;
+    pub inputs: &'a Matrix,
+    pub weights: &'a Matrix,
+    pub biases: &'a Matrix,
 }
 
 impl Kernel for Dots<'_> {
     type Output = ();
 
     #[inline(always)]
+    #[expect(unsafe_code, reason = "checked, these short loops take three times as long")]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
-        let (out, length) = (self.out.values_mut(), self.samples.next_multiple_of(Self::LANES));
-        out.fill(0.0);
-        // Two columns at a time share their loads; an odd one pairs with itself.
-        for first in (0..self.columns).step_by(2) {
-            let second = (first + 1).min(self.columns - 1);
-            let right = [first, second].map(|column| self.right.row(column)[..length].as_chunks().0);
-            for &row in self.rows.list() {
-                let left = self.left.row(row as usize)[..length].as_chunks().0;
-                let mut sums = [f32x8::splat(simd, 0.0); 2];
-                for ((left, first), second) in left.iter().zip(right[0]).zip(right[1]) {
-                    let left = f32x8::load_array_ref(simd, left);
-                    sums[0] = left.mul_add_precise(f32x8::load_array_ref(simd, first), sums[0]);
-                    sums[1] = left.mul_add_precise(f32x8::load_array_ref(simd, second), sums[1]);
+        let Self { out, samples, inputs, weights, biases } = self;
+        let (units, length, stride) = (biases.columns(), inputs.columns().next_multiple_of(LANES), inputs.stride());
+        let (blocks, biases) = (samples.div_ceil(SAMPLES_AT_ONCE), &biases.values()[..units]);
+        assert!(SAMPLES_AT_ONCE * blocks <= inputs.rows() && weights.holds(units, inputs.columns()));
+        assert!(SAMPLES_AT_ONCE * blocks * units <= out.len());
+        // Two units at a time share their loads; an odd one pairs with itself.
+        for pair in (0..units.div_ceil(2)).map(|pair| [2 * pair, (2 * pair + 1).min(units - 1)]) {
+            let start = |unit: usize| {
+                [f32x8::from_fn(simd, |lane| if lane == 0 { biases[unit] } else { 0.0 }); SAMPLES_AT_ONCE]
+            };
+            let start = [start(pair[0]), start(pair[1])];
+            // SAFETY: the assertions cover every row, and rows are padded to whole vectors.
+            unsafe {
+                let weights =
+                    [weights.values().as_ptr().add(pair[0] * stride), weights.values().as_ptr().add(pair[1] * stride)];
+                let (mut inputs, mut out) = (inputs.values().as_ptr(), out.as_mut_ptr());
+                for _ in 0..blocks {
+                    let (mut sums, mut column) = (start, 0);
+                    while column < length {
+                        for row in 0..SAMPLES_AT_ONCE {
+                            let input: f32x8<S> = load(simd, inputs.add(row * stride + column));
+                            for (sums, weights) in sums.iter_mut().zip(&weights) {
+                                sums[row] =
+                                    input.mul_add_precise(load::<S, f32x8<S>>(simd, weights.add(column)), sums[row]);
+                            }
+                        }
+                        column += LANES;
+                    }
+                    for (sums, &unit) in sums.iter().zip(&pair) {
+                        for (row, &total) in totals(*sums).as_array().iter().enumerate() {
+                            *out.add(row * units + unit) = total;
+                        }
+                    }
+                    (inputs, out) = (inputs.add(SAMPLES_AT_ONCE * stride), out.add(SAMPLES_AT_ONCE * units));
                 }
-                let out = &mut out[row as usize * self.columns..][..self.columns];
-                (out[first], out[second]) = (sums[0].reduce_sum(), sums[1].reduce_sum());
             }
         }
     }
+}
+
+/// The sum of each vector's lanes.
+#[inline(always)]
+fn totals<S: Simd>([a, b, c, d]: [f32x8<S>; SAMPLES_AT_ONCE]) -> f32x4<S> {
+    #[inline(always)]
+    fn add<S: Simd>((left, right): (f32x4<S>, f32x4<S>)) -> f32x4<S> {
+        left + right
+    }
+    let (ac, bd) = (add(a.split()).interleave(add(c.split())), add(b.split()).interleave(add(d.split())));
+    add(add(ac).interleave(add(bd)))
 }

@@ -1,11 +1,11 @@
-//! LayerNorm followed by ReLU, forward and backward, sixteen samples at a time.
+//! LayerNorm followed by ReLU, forward and backward. Its sums run across lanes, so there are always sixteen.
 
-use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
+use fearless_simd::{Simd, SimdBase, SimdFloat, f32x16};
 
+use super::lanes::relu;
 use super::level::Kernel;
 use super::matrix::{LINE, Matrix};
 use super::parameters::Parameters;
-use super::product::relu;
 use crate::LAYER_NORM_EPSILON;
 
 pub(super) const GAIN: usize = 0;
@@ -14,35 +14,26 @@ pub(super) const SHIFT: usize = 1;
 pub(super) struct LayerNorm {
     /// The rows [`GAIN`] and [`SHIFT`].
     pub parameters: Parameters,
-    normalised: Matrix,
-    inverse_deviation: Matrix,
+    /// One for each unit and zero for the padding, which a mean must not be taken from.
+    present: Matrix,
+    centred: Matrix,
+    inverse_deviations: Vec<f32>,
 }
 
 impl LayerNorm {
     pub fn new(units: usize, batch: usize) -> Self {
-        let (normalised, inverse_deviation) = (Matrix::zeros(units, batch), Matrix::zeros(1, batch));
-        Self { parameters: Parameters::zeros(2, units, false), normalised, inverse_deviation }
+        let mut present = Matrix::zeros(1, units);
+        present.row_mut(0)[..units].fill(1.0);
+        let (centred, inverse_deviations) = (Matrix::zeros(batch, units), vec![0.0; batch]);
+        Self { parameters: Parameters::zeros(2, units), present, centred, inverse_deviations }
     }
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, matrix: &Matrix, row: usize, column: usize) -> f32x16<S> {
-    f32x16::from_slice(simd, &matrix.values()[row * matrix.stride() + column..][..LINE])
-}
-
-#[inline(always)]
-fn store<S: Simd>(vector: f32x16<S>, matrix: &mut Matrix, row: usize, column: usize) {
-    let start = row * matrix.stride() + column;
-    vector.store_slice(&mut matrix.values_mut()[start..][..LINE]);
 }
 
 /// Turns a linear layer's outputs into activations, in place.
 pub(super) struct Normalise<'a> {
     pub norm: &'a mut LayerNorm,
-    pub activations: &'a mut Matrix,
-    /// Gets set for each unit that is not all zero.
-    pub flags: &'a mut [u32],
-    pub columns: usize,
+    pub outputs: &'a mut Matrix,
+    pub samples: usize,
 }
 
 impl Kernel for Normalise<'_> {
@@ -50,38 +41,43 @@ impl Kernel for Normalise<'_> {
 
     #[inline(always)]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
-        let Self { norm: LayerNorm { parameters, normalised, inverse_deviation }, activations, flags, columns } = self;
-        let (units, zero) = (parameters.columns, f32x16::splat(simd, 0.0));
-        let (gains, shifts) = (parameters.values.row(GAIN), parameters.values.row(SHIFT));
-        for column in (0..columns).step_by(LINE) {
-            let (mut sum, mut squares) = (zero, zero);
-            for unit in 0..units {
-                sum += load(simd, activations, unit, column);
+        let Self { norm: LayerNorm { parameters, present, centred, inverse_deviations }, outputs, samples } = self;
+        let (share, zero) = (1.0 / outputs.columns() as f32, f32x16::splat(simd, 0.0));
+        let (present, scales) = (present.row(0).as_chunks().0, &mut inverse_deviations[..samples]);
+        let line = |lanes: &[f32; LINE]| f32x16::load_array_ref(simd, lanes);
+        // Each stage goes over all samples, so that the processor can overlap their long chains of sums.
+        for (outputs, mean) in outputs.lines().zip(&mut *scales) {
+            let mut sum = zero;
+            for output in outputs {
+                sum += line(output);
             }
-            let mean = sum / units as f32;
-            for unit in 0..units {
-                let centred = load(simd, activations, unit, column) - mean;
-                squares = centred.mul_add_precise(centred, squares);
+            *mean = sum.reduce_sum() * share;
+        }
+        for ((outputs, centred), scale) in outputs.lines().zip(centred.lines_mut()).zip(&mut *scales) {
+            let (mean, mut squares) = (*scale, zero);
+            for ((output, centred), present) in outputs.iter().zip(centred).zip(present) {
+                let x = line(present).mul_add_precise(-mean, line(output));
+                squares = x.mul_add_precise(x, squares);
+                x.store_array(centred);
             }
-            let scale = f32x16::splat(simd, 1.0) / (squares / units as f32 + LAYER_NORM_EPSILON).sqrt();
-            store(scale, inverse_deviation, 0, column);
-            for unit in 0..units {
-                let x = (load(simd, activations, unit, column) - mean) * scale;
-                store(x, normalised, unit, column);
-                let activation = relu(x.mul_add_precise(gains[unit], shifts[unit]), zero);
-                store(activation, activations, unit, column);
-                flags[unit] |= activation.simd_ne(zero).to_bitmask() as u32;
+            *scale = squares.reduce_sum() * share;
+        }
+        scales.iter_mut().for_each(|scale| *scale = 1.0 / (*scale + LAYER_NORM_EPSILON).sqrt());
+        let [gains, shifts] = [GAIN, SHIFT].map(|row| parameters.values.row(row).as_chunks().0);
+        for ((outputs, centred), &scale) in outputs.lines_mut().zip(centred.lines()).zip(&*scales) {
+            for ((output, centred), (gain, shift)) in outputs.iter_mut().zip(centred).zip(gains.iter().zip(shifts)) {
+                relu((line(centred) * scale).mul_add_precise(line(gain), line(shift)), zero).store_array(output);
             }
         }
     }
 }
 
 /// Turns the gradients of LayerNorm's outputs into those of its inputs, in place, and fills in the
-/// gradients of its own parameters.
+/// gradient of its gains.
 pub(super) struct Denormalise<'a> {
     pub norm: &'a mut LayerNorm,
     pub deltas: &'a mut Matrix,
-    pub columns: usize,
+    pub samples: usize,
 }
 
 impl Kernel for Denormalise<'_> {
@@ -89,32 +85,28 @@ impl Kernel for Denormalise<'_> {
 
     #[inline(always)]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
-        let Self { norm: LayerNorm { parameters, normalised, inverse_deviation }, deltas, columns } = self;
-        let (units, zero) = (parameters.columns, f32x16::splat(simd, 0.0));
-        for unit in 0..units {
-            let (mut gain, mut shift) = (zero, zero);
-            for column in (0..columns).step_by(LINE) {
-                let delta = load(simd, deltas, unit, column);
-                gain = delta.mul_add_precise(load(simd, normalised, unit, column), gain);
-                shift += delta;
-            }
-            parameters.gradient.row_mut(GAIN)[unit] = gain.reduce_sum();
-            parameters.gradient.row_mut(SHIFT)[unit] = shift.reduce_sum();
-        }
-        let gains = &parameters.values.row(GAIN)[..units];
-        for column in (0..columns).step_by(LINE) {
+        let Self { norm: LayerNorm { parameters, present, centred, inverse_deviations }, deltas, samples } = self;
+        let (share, zero) = (1.0 / deltas.columns() as f32, f32x16::splat(simd, 0.0));
+        let [present, gains] = [present.row(0), parameters.values.row(GAIN)].map(|row| row.as_chunks().0);
+        let line = |lanes: &[f32; LINE]| f32x16::load_array_ref(simd, lanes);
+        let gradients = parameters.gradient.row_mut(GAIN).as_chunks_mut().0;
+        gradients.fill([0.0; LINE]);
+        for ((deltas, centred), &scale) in deltas.lines_mut().zip(centred.lines()).zip(&inverse_deviations[..samples]) {
             let (mut sum, mut along) = (zero, zero);
-            for (unit, &gain) in gains.iter().enumerate() {
-                let delta = load(simd, deltas, unit, column) * gain;
-                sum += delta;
-                along = delta.mul_add_precise(load(simd, normalised, unit, column), along);
+            for ((lanes, centred), (gain, gradient)) in
+                deltas.iter_mut().zip(centred).zip(gains.iter().zip(&mut *gradients))
+            {
+                let (delta, centred) = (line(lanes) * scale, line(centred));
+                delta.mul_add_precise(centred, line(gradient)).store_array(gradient);
+                let delta = delta * line(gain);
+                (sum, along) = (sum + delta, delta.mul_add_precise(centred, along));
+                delta.store_array(lanes);
             }
-            let (mean, along, scale) =
-                (sum / units as f32, along / units as f32, load(simd, inverse_deviation, 0, column));
-            for (unit, &gain) in gains.iter().enumerate() {
-                let delta =
-                    load(simd, deltas, unit, column) * gain - mean - load(simd, normalised, unit, column) * along;
-                store(delta * scale, deltas, unit, column);
+            // What is left is to take out the parts along the mean and along the sample itself.
+            let (mean, along) = (sum.reduce_sum() * share, along.reduce_sum() * (share * scale * scale));
+            for ((lanes, centred), present) in deltas.iter_mut().zip(centred).zip(present) {
+                let delta = line(present).mul_add_precise(-mean, line(lanes));
+                line(centred).mul_add_precise(-along, delta).store_array(lanes);
             }
         }
     }

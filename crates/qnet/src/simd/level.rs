@@ -1,15 +1,14 @@
 //! The choice of instruction set at run time.
 
-use fearless_simd::{Level, Simd, SimdFloat, dispatch};
+use fearless_simd::{Level, Simd, SimdBase, SimdFloat, dispatch};
 
 /// An instruction set that this processor can run.
 #[derive(Clone, Copy, Debug)]
 pub struct SimdLevel {
     name: &'static str,
     level: Level,
-    /// Runs AVX-512's 16 lanes on whatever is there, so that any machine can test that width.
-    #[cfg(test)]
-    sixteen_lanes: bool,
+    /// The numbers in a vector.
+    lanes: usize,
 }
 
 /// A routine written once for vectors `V` of any width.
@@ -33,12 +32,8 @@ impl SimdLevel {
             ("portable", Some(Level::baseline())),
         ];
         let level = |(name, level): (_, Option<_>)| {
-            Some(Self {
-                name,
-                level: level?,
-                #[cfg(test)]
-                sixteen_lanes: false,
-            })
+            let level = level?;
+            Some(Self { name, level, lanes: dispatch!(level, simd => native_lanes(simd)) })
         };
         levels.into_iter().filter_map(level).collect()
     }
@@ -53,21 +48,42 @@ impl SimdLevel {
         self.name
     }
 
+    /// Runs AVX-512's 16 lanes on whatever is there, so that any machine can test that width.
     #[cfg(test)]
     pub(crate) fn with_sixteen_lanes(self) -> Self {
-        Self { sixteen_lanes: true, ..self }
+        Self { lanes: 16, ..self }
+    }
+
+    /// The vectors that it takes to hold so many numbers.
+    #[inline(always)]
+    pub(super) fn vectors_for(self, numbers: usize) -> usize {
+        // The lanes are a power of two, which the compiler cannot know.
+        (numbers + self.lanes - 1) >> self.lanes.trailing_zeros()
     }
 
     #[inline(always)]
     pub(super) fn run<K: Kernel>(self, kernel: K) -> K::Output {
-        #[inline(always)]
-        fn at_native_width<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
-            kernel.run::<S, S::f32s>(simd)
-        }
         #[cfg(test)]
-        if self.sixteen_lanes {
+        if self.lanes == 16 {
             return dispatch!(self.level, simd => kernel.run::<_, fearless_simd::f32x16<_>>(simd));
         }
         dispatch!(self.level, simd => at_native_width(simd, kernel))
     }
+}
+
+#[inline(always)]
+fn at_native_width<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
+    // The narrowest level needs no special instructions, so it would be inlined into every caller.
+    #[inline(never)]
+    fn out_of_line<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
+        simd.vectorize(
+            #[inline(always)]
+            || kernel.run::<S, S::f32s>(simd),
+        )
+    }
+    if const { S::f32s::LEN > 4 } { kernel.run::<S, S::f32s>(simd) } else { out_of_line(simd, kernel) }
+}
+
+fn native_lanes<S: Simd>(_: S) -> usize {
+    S::f32s::LEN
 }

@@ -13,33 +13,39 @@ struct Line([f32; LINE]);
 #[derive(Clone)]
 pub(super) struct Matrix {
     lines: Vec<Line>,
+    rows: usize,
+    columns: usize,
     stride: usize,
-}
-
-/// Rows that are only read. They may be packed closer than a vector, which then runs into the next row.
-#[derive(Clone, Copy)]
-pub(super) struct View<'a> {
-    pub values: &'a [f32],
-    pub stride: usize,
 }
 
 impl Matrix {
     pub fn zeros(rows: usize, columns: usize) -> Self {
         let mut lines = columns.div_ceil(LINE);
         // A stride with a large power of two would crowd a column into a few cache sets.
-        lines += usize::from(lines.is_multiple_of(4));
-        Self { lines: vec![Line::zeroed(); rows * lines], stride: lines * LINE }
+        lines += usize::from(lines.is_multiple_of(8));
+        Self { lines: vec![Line::zeroed(); rows * lines], rows, columns, stride: lines * LINE }
     }
 
-    /// The distance between rows; a multiple of [`LINE`].
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    #[inline(always)]
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The distance between rows: a multiple of [`LINE`], and at least the columns.
     #[inline(always)]
     pub fn stride(&self) -> usize {
         self.stride
     }
 
+    /// Whether there are at least these rows, and just these columns, which also fix the stride.
     #[inline(always)]
-    pub fn view(&self) -> View<'_> {
-        View { values: self.values(), stride: self.stride }
+    pub fn holds(&self, rows: usize, columns: usize) -> bool {
+        rows <= self.rows && columns == self.columns
     }
 
     #[inline(always)]
@@ -52,6 +58,7 @@ impl Matrix {
         bytemuck::must_cast_slice_mut(&mut self.lines)
     }
 
+    /// A row with its padding.
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[f32] {
         &self.values()[row * self.stride..][..self.stride]
@@ -61,5 +68,22 @@ impl Matrix {
     pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
         let stride = self.stride;
         &mut self.values_mut()[row * stride..][..stride]
+    }
+
+    /// Each row as lines, padding included.
+    #[inline(always)]
+    pub fn lines(&self) -> impl Iterator<Item = &[[f32; LINE]]> {
+        self.values().as_chunks().0.chunks_exact(self.stride / LINE)
+    }
+
+    #[inline(always)]
+    pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut [[f32; LINE]]> {
+        let lines = self.stride / LINE;
+        self.values_mut().as_chunks_mut().0.chunks_exact_mut(lines)
+    }
+
+    pub fn clear(&mut self, rows: usize) {
+        let length = rows * self.stride;
+        self.values_mut()[..length].fill(0.0);
     }
 }

@@ -2,22 +2,33 @@
 //!
 //! Three decisions shape this module.
 //!
-//! - Vectors run across the batch or across a layer's outputs, and every multiply-add is fused. The few
-//!   sums across lanes use a fixed number of them. So each number is rounded alike at every vector width.
-//! - Activations are stored a row per unit. A ReLU unit that is zero across the batch is then a row
-//!   that every product leaves out, which changes no result and saves about a fifth of the arithmetic.
-//! - A bias is the weight of one more input that is always 1, so one product routine serves the
-//!   forward pass, the backward pass and the weight gradients.
+//! - Activations are stored a row per sample, vectors run across a layer's units, and every multiply-add is
+//!   fused. The few sums across lanes use a fixed number of them. So each number is rounded alike at every
+//!   vector width.
+//! - About half of a ReLU layer's outputs are zero. Bit masks say which, and both passes leave them out.
+//! - Most units are on for nearly all of a batch or for nearly none of it, which makes the backward pass
+//!   through the last hidden layer far cheaper still: see `linear_part`.
 
+mod adam;
+mod backward;
 mod dots;
+mod gate;
+mod lanes;
+mod layer;
 mod layer_norm;
 mod level;
+mod linear_part;
 mod matrix;
 mod mlp;
+mod panels;
 mod parameters;
 mod product;
+mod samples;
+mod scalars;
+mod sparse;
 mod transpose;
-mod units;
+mod zeros;
 
+pub(crate) use dots::SAMPLES_AT_ONCE;
 pub use level::SimdLevel;
 pub(crate) use mlp::SimdMlp;

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use crate::registry::Origin;
 
 /// Must go up whenever the same settings and seed give a different run. The golden test enforces it.
-const NUMERICS_VERSION: u32 = 1;
+const NUMERICS_VERSION: u32 = 2;
 
 /// Settings that no run depends on.
 const IGNORED: [&str; 2] = ["env.score_bounds", "env.module_folder"];
@@ -60,7 +60,7 @@ mod tests {
     use crate::{Experiment, Plan, Registry};
 
     /// What [`GOLDEN_EXPERIMENT`] gave under each numerics version, from 1. Only ever append to this.
-    const GOLDEN: [&str; NUMERICS_VERSION as usize] = ["cf79b78e9d5aba85"];
+    const GOLDEN: [&str; NUMERICS_VERSION as usize] = ["cf79b78e9d5aba85", "982527fe4590bbee"];
 
     /// Every environment and algorithm, and every add-on.
     const GOLDEN_EXPERIMENT: &str = r#"

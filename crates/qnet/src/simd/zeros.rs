@@ -1,0 +1,45 @@
+//! For each sample, the units whose output is zero.
+
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x8};
+
+use super::level::Kernel;
+use super::matrix::Matrix;
+
+/// A bit for each number of a matrix, padding included, from the lowest bit of the first byte.
+pub(super) struct Zeros(Vec<u8>);
+
+impl Zeros {
+    pub fn for_matrix(matrix: &Matrix) -> Self {
+        Self(vec![0; Self::length(matrix.values())])
+    }
+
+    /// The bytes that these numbers need. A word read from the end of the last row runs past them.
+    #[inline(always)]
+    pub fn length(values: &[f32]) -> usize {
+        values.len() / 8 + size_of::<u64>()
+    }
+
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Records which numbers in the first `rows` of a matrix are zero.
+pub(super) struct FindZeros<'a> {
+    pub matrix: &'a Matrix,
+    pub rows: usize,
+    pub found: &'a mut Zeros,
+}
+
+impl Kernel for FindZeros<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
+        let numbers = self.matrix.values()[..self.rows * self.matrix.stride()].as_chunks().0;
+        for (numbers, byte) in numbers.iter().zip(&mut self.found.0) {
+            *byte = f32x8::load_array_ref(simd, numbers).simd_eq(0.0).to_bitmask() as u8;
+        }
+    }
+}
