@@ -75,6 +75,10 @@ fn simd() -> Backend {
     Backend::Simd(SimdLevel::best())
 }
 
+fn levels() -> Vec<SimdLevel> {
+    [SimdLevel::available(), vec![SimdLevel::best().with_sixteen_lanes()]].concat()
+}
+
 fn largest_difference(left: &[f32], right: &[f32]) -> f32 {
     assert_eq!(left.len(), right.len());
     left.iter().zip(right).map(|(left, right)| (left - right).abs()).max_by(f32::total_cmp).unwrap()
@@ -102,17 +106,58 @@ fn simd_agrees_with_candle_before_and_after_training() {
 }
 
 #[test]
+fn rounding_moves_no_weight_whose_gradient_is_zero() {
+    let mut unmoved = 0;
+    for seed in 0..200 {
+        // In layers this narrow, some samples turn no unit on and some units are never on together.
+        let (mut case, mut rng) = (Case::random(seed), Xoshiro256PlusPlus::seed_from_u64(seed));
+        case.architecture = Architecture { hidden: vec![4, 2], layer_norm: false, ..case.architecture };
+        case.tensors = case.architecture.initial_tensors(|| rng.random());
+        case.tensors[0].iter_mut().for_each(|weight| *weight *= 10.0);
+        let [ours, candle] = [simd(), Backend::Candle].map(|backend| case.trained(backend).tensors().concat());
+        for ((start, ours), candle) in case.tensors.concat().into_iter().zip(ours).zip(candle) {
+            assert!(candle != start || ours == start, "seed {seed}: {:?}", case.architecture);
+            unmoved += usize::from(candle == start);
+        }
+    }
+    assert!(unmoved > 1000);
+}
+
+#[test]
 fn every_level_and_width_gives_the_same_bits() {
-    let levels = [SimdLevel::available(), vec![SimdLevel::best().with_sixteen_lanes()]].concat();
+    let levels = levels();
     for seed in 0..200 {
         let case = Case::random(seed);
         let result = |&level: &SimdLevel| {
             let mut network = case.trained(Backend::Simd(level));
-            (network.tensors(), case.outputs(&mut network))
+            let numbers = network.tensors().concat().into_iter().chain(case.outputs(&mut network));
+            numbers.map(f32::to_bits).collect::<Vec<_>>()
         };
         let results: Vec<_> = levels.iter().map(result).collect();
         assert!(results.iter().all(|result| *result == results[0]), "seed {seed}: {:?}", case.architecture);
     }
+}
+
+#[test]
+fn an_overflow_shows_alike_at_every_level_and_width() {
+    let (levels, mut reported) = (levels(), 0);
+    for seed in 0..400 {
+        let mut case = Case::random(seed);
+        // Mostly negative weights turn an infinite activation back into zeros, which leaves only the padding wrong.
+        for (tensor, scale) in case.tensors.iter_mut().zip([1e20, 1.0, 1e20]) {
+            tensor.iter_mut().for_each(|weight| *weight *= scale);
+        }
+        case.tensors.iter_mut().skip(4).flatten().for_each(|weight| *weight = -weight.abs());
+        let result = |&level: &SimdLevel| {
+            let mut network = case.network(Backend::Simd(level));
+            let outputs: Vec<_> = case.outputs(&mut network).iter().map(|output| format!("{output}")).collect();
+            (outputs, network.fit(case.batch(&case.batches[0]), &case.optimizer, |_, gradients| gradients.fill(1.0)))
+        };
+        let results: Vec<_> = levels.iter().map(result).collect();
+        assert!(results.iter().all(|result| *result == results[0]), "seed {seed}: {:?}", case.architecture);
+        reported += usize::from(!results[0].1);
+    }
+    assert!((50..350).contains(&reported), "{reported}");
 }
 
 #[test]
@@ -126,6 +171,25 @@ fn a_sample_has_the_same_outputs_alone_as_in_a_batch() {
             .flat_map(|sample| network.predict(Batch::one(sample)).to_vec())
             .collect();
         assert_eq!(alone, case.outputs(&mut network), "seed {seed}");
+    }
+}
+
+#[test]
+fn an_infinite_sample_spoils_no_later_one() {
+    for (level, hidden) in levels().into_iter().flat_map(|level| [(level, 12), (level, 128)]) {
+        let architecture = Architecture {
+            inputs: Inputs::Dense(1),
+            hidden: vec![hidden],
+            outputs: 2,
+            layer_norm: true,
+            dueling: false,
+        };
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut network =
+            Network::new(&architecture, &architecture.initial_tensors(|| rng.random()), Backend::Simd(level), 1);
+        let [before, spoilt, after] =
+            [0.5, f32::INFINITY, 0.5].map(|input| network.predict(Batch::one(&[input])).to_vec());
+        assert!(spoilt[0].is_nan() && before == after, "{hidden} units at {level:?}");
     }
 }
 

@@ -1,4 +1,4 @@
-//! What all parameters share in a step of Adam, and that step for a whole network.
+//! One step of Adam for a whole network.
 
 use fearless_simd::{Simd, SimdFloat, SimdMask};
 
@@ -101,10 +101,10 @@ fn update<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, parameters: &mut Par
     probe
 }
 
-fn zero_negligible_moments(parameters: &mut Parameters) {
-    for moments in [&mut parameters.mean, &mut parameters.square] {
-        for moment in moments.values_mut() {
-            *moment = if moment.abs() < NEGLIGIBLE { 0.0 } else { *moment };
+fn zero_negligible_moments(Parameters { touched, mean, square, .. }: &mut Parameters) {
+    for row in (0..touched.len()).filter(|&row| touched[row]) {
+        for moments in [mean.row_mut(row), square.row_mut(row)] {
+            moments.iter_mut().for_each(|moment| *moment = if moment.abs() < NEGLIGIBLE { 0.0 } else { *moment });
         }
     }
 }

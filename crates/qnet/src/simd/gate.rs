@@ -3,7 +3,7 @@
 
 use fearless_simd::{Simd, SimdFloat, SimdInt};
 
-use super::lanes::{load, store, zero_lanes};
+use super::lanes::{bits_where, load, store};
 use super::level::SimdLevel;
 use super::matrix::{LINE, Matrix};
 use super::panels::{PanelKernel, run_panels};
@@ -78,7 +78,7 @@ impl<const ZEROES: bool> PanelKernel for Gate<'_, ZEROES> {
                     for vector in 0..WIDTH {
                         let at = row + column + vector * V::LEN;
                         // A lane that is off has all bits set, and so is -1.
-                        let off = zero_lanes(simd, load::<S, V>(simd, outputs.add(at)));
+                        let off = bits_where::<S, V>(simd, load::<S, V>(simd, outputs.add(at)).simd_eq(zero));
                         let delta = V::from_bits(load::<S, V>(simd, deltas.add(at)).to_bits() & !off);
                         (sums[vector], bits[vector]) = (sums[vector] + delta, bits[vector] + bits[vector] - off);
                         if ZEROES {

@@ -1,7 +1,7 @@
 //! Small operations on vectors and masks that the kernels share.
 #![expect(unsafe_code, reason = "for kernels that check their bounds once, outside the inner loop")]
 
-use fearless_simd::{Select, Simd, SimdBase, SimdFloat};
+use fearless_simd::{Select, Simd, SimdFloat};
 
 /// # Safety
 /// A whole vector must be readable at `lanes`.
@@ -25,11 +25,11 @@ pub(super) fn relu<S: Simd, V: SimdFloat<S, Element = f32>>(x: V, zero: V) -> V 
     zero.max(x)
 }
 
-/// Every bit set in the lanes that have none set, and none in the others.
+/// Every bit set in the lanes that are true, and none in the others.
 #[inline(always)]
-pub(super) fn zero_lanes<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, vector: V) -> V::Bits {
-    let none = V::splat(simd, 0.0).to_bits();
-    vector.to_bits().simd_eq(none).select(V::from_bits(!none), V::from_bits(none)).to_bits()
+pub(super) fn bits_where<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, mask: V::Mask) -> V::Bits {
+    let zero = V::splat(simd, 0.0);
+    mask.select(V::from_bits(!zero.to_bits()), zero).to_bits()
 }
 
 /// The positions of the bits that are set, from the lowest.

@@ -14,7 +14,7 @@ pub(super) const SHIFT: usize = 1;
 pub(super) struct LayerNorm {
     /// The rows [`GAIN`] and [`SHIFT`].
     pub parameters: Parameters,
-    /// One for each unit and zero for the padding, which a mean must not be taken from.
+    /// One for each unit and zero for the padding, which a mean must not be subtracted from.
     present: Matrix,
     centred: Matrix,
     inverse_deviations: Vec<f32>,
@@ -46,6 +46,7 @@ impl Kernel for Normalise<'_> {
         let (present, scales) = (present.row(0).as_chunks().0, &mut inverse_deviations[..samples]);
         let line = |lanes: &[f32; LINE]| f32x16::load_array_ref(simd, lanes);
         // Each stage goes over all samples, so that the processor can overlap their long chains of sums.
+        // A sample's place in `scales` holds its mean, then its variance, and then its scale.
         for (outputs, mean) in outputs.lines().zip(&mut *scales) {
             let mut sum = zero;
             for output in outputs {

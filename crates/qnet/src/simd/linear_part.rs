@@ -13,7 +13,7 @@ use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, u32x16};
 
 use super::backward::dense_backward;
 use super::gate::{Firing, GROUP, whole_group};
-use super::lanes::{load, set_bits, store, zero_lanes};
+use super::lanes::{bits_where, load, set_bits, store};
 use super::layer::Layer;
 use super::level::SimdLevel;
 use super::matrix::{LINE, Matrix};
@@ -115,7 +115,7 @@ impl PanelKernel for RestoreZeros<'_> {
                     }
                     for (vector, together) in together.iter().enumerate() {
                         let lanes = gradient.add(unit * stride + column + vector * V::LEN);
-                        let kept = !zero_lanes(simd, V::from_bits(*together));
+                        let kept = !bits_where::<S, V>(simd, together.simd_eq(none));
                         store(lanes, V::from_bits(load::<S, V>(simd, lanes).to_bits() & kept));
                     }
                 }

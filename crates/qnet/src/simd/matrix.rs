@@ -70,16 +70,29 @@ impl Matrix {
         &mut self.values_mut()[row * stride..][..stride]
     }
 
-    /// Each row as lines, padding included.
+    /// Each row, as the lines that hold its columns.
     #[inline(always)]
     pub fn lines(&self) -> impl Iterator<Item = &[[f32; LINE]]> {
-        self.values().as_chunks().0.chunks_exact(self.stride / LINE)
+        let used = self.columns.div_ceil(LINE);
+        self.values().as_chunks().0.chunks_exact(self.stride / LINE).map(move |row| &row[..used])
     }
 
     #[inline(always)]
     pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut [[f32; LINE]]> {
-        let lines = self.stride / LINE;
-        self.values_mut().as_chunks_mut().0.chunks_exact_mut(lines)
+        let (lines, used) = (self.stride / LINE, self.columns.div_ceil(LINE));
+        self.values_mut().as_chunks_mut().0.chunks_exact_mut(lines).map(move |row| &mut row[..used])
+    }
+
+    /// Makes the first rows zero again from their last column to the end of that line.
+    #[inline]
+    pub fn clear_padding(&mut self, rows: usize) {
+        let (line, used) = (self.columns / LINE, self.columns % LINE);
+        if used > 0 {
+            let kept: [u32; LINE] = std::array::from_fn(|lane| if lane < used { u32::MAX } else { 0 });
+            for row in self.lines_mut().take(rows) {
+                row[line] = std::array::from_fn(|lane| f32::from_bits(row[line][lane].to_bits() & kept[lane]));
+            }
+        }
     }
 
     pub fn clear(&mut self, rows: usize) {

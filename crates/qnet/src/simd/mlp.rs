@@ -33,7 +33,7 @@ impl SimdMlp {
                 _ => Place::Last,
             };
             let mut layer = Layer::new(place, inputs, tensors, batch);
-            // The backward pass tells which of these rows it reaches.
+            // These rows may never get a gradient, so Adam skips each until it does.
             let one_hot = place == Place::First && matches!(architecture.inputs, Inputs::OneHot(_));
             if one_hot || (place == Place::Middle && !architecture.layer_norm) {
                 layer.weights.touched.fill(false);
@@ -59,6 +59,8 @@ impl SimdMlp {
         self.inputs.forward(level, batch, first, then_relu);
         let mut below = first;
         for layer in rest {
+            // An infinite input times the padding's zero weights is NaN.
+            below.outputs.clear_padding(samples);
             if let Some(norm) = &mut below.norm {
                 level.run(Normalise { norm, outputs: &mut below.outputs, samples });
             }

@@ -35,7 +35,7 @@ impl<'a> Scalars<'a> {
         Self { values: matrix.values(), shape, zeros: None }
     }
 
-    /// The same, but a tile leaves out the terms that are zero in all its rows, which changes no sum.
+    /// The same, but a tile leaves out the terms that are zero in all its rows, which changes no finite sum.
     #[inline(always)]
     pub fn skipping(zeros: &'a Zeros, matrix: &'a Matrix, rows: usize) -> Self {
         assert!(Zeros::length(matrix.values()) <= zeros.bytes().len());
