@@ -3,7 +3,7 @@
     python scripts/benchmark.py [SECTION ...]
 
 qsweep is timed as a whole process: start-up, training, storing and the report. JAX gets the best of several
-seed counts, and its compilation is not counted. Needs Linux and the packages in scripts/requirements.txt.
+seed counts, and its compilation is not counted. Needs Linux, GNU time and the packages in scripts/requirements.txt.
 """
 
 import argparse
@@ -90,10 +90,10 @@ def peers(bench: Bench) -> None:
 
     heading("Work", "qsweep", "JAX", "Ratio")
     for hidden, batch, seeds, jax_seeds, jax_steps in [
-        ([32, 32], 32, 200, [4, 16, 64, 128], 2500),
-        ([64, 64], 64, 32, [1, 4, 16, 32], 2000),
-        ([120, 84], 128, 8, [1, 4, 16], 1000),
-        ([256, 256], 64, 3, [1, 2, 4], 1000),
+        ([32, 32], 32, 500, [4, 16, 64, 128], 2500),
+        ([64, 64], 64, 60, [1, 4, 16, 32], 2000),
+        ([120, 84], 128, 15, [1, 4, 16], 1000),
+        ([256, 256], 64, 5, [1, 2, 4], 1000),
     ]:
         theirs = jax_dqn(hidden, batch, jax_seeds, jax_steps)
         bench.versus(shape_name(hidden, batch), bench.network(hidden, batch, seeds), theirs)
@@ -142,15 +142,14 @@ def variants(bench: Bench) -> None:
         print(f"| {name} | {rate:,.0f} | {rates[0] / rate:.2f} |")
 
 
-def tables(bench: Bench) -> None:
-    algorithms = ["q-learning", "sarsa", "expected-sarsa", "double-q-learning"]
-    heading("Millions of steps a second", *algorithms)
+def environments(bench: Bench) -> None:
+    tables = ["q-learning", "sarsa", "expected-sarsa", "double-q-learning"]
+    heading("Millions of steps a second", *tables, "Baseline DQN")
     for env in ["CartPole-v1", "Acrobot-v1", "MountainCar-v0", "FrozenLake-v1", "CliffWalking-v1", "Taxi-v4", "Maze"]:
         world = [f"env.name={env}", "env.reward=native"]
-        rates = bench.medians(
-            *(bench.ours(200, *world, f"algorithm={each}", arm="new", steps=100_000) for each in algorithms)
-        )
-        print(f"| {env} | {' | '.join(f'{rate / 1e6:.1f}' for rate in rates)} |", flush=True)
+        timers = [bench.ours(200, *world, f"algorithm={each}", arm="new", steps=100_000) for each in tables]
+        *rates, network = bench.medians(*timers, bench.ours(30, *world))
+        print(f"| {env} | {' | '.join(f'{rate / 1e6:.1f}' for rate in rates)} | {network / 1e6:.2f} |", flush=True)
 
 
 def gym(bench: Bench) -> None:
@@ -167,13 +166,51 @@ def threads(bench: Bench) -> None:
     bench.versus("Baseline DQN", bench.ours(150, cores=2), bench.ours(150))
 
 
-SECTIONS = {section.__name__: section for section in (peers, shapes, variants, tables, gym, threads)}
+def commands(bench: Bench) -> None:
+    """Each command once on two cores, small and then large. `library` repeats the sweep before it."""
+    programs = {"qsweep": bench.binary, "library": str(Path(bench.binary).parent / "examples" / "sweep_file")}
+    heading("Command", "Seconds", "Cores busy", "MB")
+    with tempfile.TemporaryDirectory() as folder:
+        for line in [
+            "qsweep list",
+            "qsweep show cartpole",
+            "qsweep sweep --seeds 3 --out small",
+            "library small/experiment.toml small-again",
+            "qsweep sweep --out default",
+            "library default/experiment.toml default-again",
+            "qsweep sweep --out default",
+            "qsweep sweep --seeds 9 --set arm.dqn.hidden=[128,128] --out uneven",
+            "qsweep sweep --arm tabular --seeds 10000 --out large",
+            "qsweep sweep --arm tabular --seeds 100000 --out huge",
+            "qsweep report default",
+            "qsweep report huge",
+            "qsweep compare default",
+            "qsweep compare huge",
+            "qsweep train maze --gif maze.gif",
+            "qsweep train --arm dqn --save dqn.safetensors",
+            "qsweep train cleanrl --env CartPole-v1 --plot run.png --gif run.gif",
+            "qsweep play dqn.safetensors",
+            "qsweep play dqn.safetensors --episodes 100000",
+        ]:
+            program, *arguments = line.split()
+            timed = ["taskset", "-c", ",".join(map(str, CORES[-2:])), "time", "--format=%e %U %S %M"]
+            done = subprocess.run([*timed, programs[program], *arguments], cwd=folder, capture_output=True, text=True)
+            if done.returncode != 0:
+                raise SystemExit(done.stderr)
+            seconds, user, system, kilobytes = map(float, done.stderr.splitlines()[-1].split())
+            busy = f"{(user + system) / seconds:.2f}" if seconds >= 1 else ""
+            print(f"| `{line}` | {seconds:.2f} | {busy} | {kilobytes / 1000:.0f} |", flush=True)
+
+
+SECTIONS = {section.__name__: section for section in (peers, shapes, variants, environments, gym, threads, commands)}
 
 
 def build() -> str:
-    command = ["cargo", "build", "--release", "-p", "runner", "--message-format=json-render-diagnostics"]
-    messages = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout.splitlines()
-    return str(next(filter(None, (json.loads(message).get("executable") for message in messages))))
+    command = ["cargo", "build", "--release", "-p", "runner", "--bins", "--example=sweep_file"]
+    command.append("--message-format=json-render-diagnostics")
+    output = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    executables = filter(None, (json.loads(message).get("executable") for message in output.splitlines()))
+    return str(next(path for path in executables if Path(path).name == "qsweep"))
 
 
 def main() -> None:
@@ -184,7 +221,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"unknown section {', '.join(unknown)}; choose from {', '.join(SECTIONS)}")
-    bench = Bench(arguments.qsweep or build(), arguments.rounds)
+    bench = Bench(os.path.abspath(arguments.qsweep or build()), arguments.rounds)
     # Before JAX is imported, which sizes its thread pool by this.
     os.sched_setaffinity(0, CORES[-1:])
     print(f"Steps per second on one core: medians of {bench.rounds} alternating rounds.")
