@@ -62,13 +62,12 @@ impl TargetNetwork {
         let mut stale = 0;
         for &slot in slots {
             stale_slots[stale] = slot;
-            stale +=
-                usize::from(std::mem::replace(&mut remembered[slot as usize].generation, generation) != generation);
+            stale += usize::from(remembered[slot as usize].generation != generation);
         }
         let (stale, actions) = (&stale_slots[..stale], self.frozen.architecture().outputs);
         for (&slot, row) in stale.iter().zip(self.frozen.predict(replay.next_observations(stale)).chunks_exact(actions))
         {
-            remembered[slot as usize].value = replay.next_available(slot).max(row);
+            remembered[slot as usize] = Remembered { generation, value: replay.next_available(slot).max(row) };
         }
         values.iter_mut().zip(slots).for_each(|(value, &slot)| *value = remembered[slot as usize].value);
     }

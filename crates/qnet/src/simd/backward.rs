@@ -17,9 +17,7 @@ impl SimdMlp {
         let (level, samples, count) = (self.level, self.samples, self.layers.len());
         let last = &mut self.layers[count - 1];
         let output_deltas = Scalars::packed(output_gradients, samples, last.units);
-        for (unit, sum) in last.biases.gradient.row_mut(0)[..last.units].iter_mut().enumerate() {
-            *sum = output_gradients[unit..].iter().step_by(last.units).sum();
-        }
+        column_sums(output_gradients, &mut last.biases.gradient.row_mut(0)[..last.units]);
         if let [.., below, last] = self.layers.as_mut_slice() {
             dense_backward(level, output_deltas, &last.weights.values, &mut last.weights.gradient, below);
             through_activation(level, below, samples);
@@ -55,6 +53,15 @@ impl SimdMlp {
         }
 
         self.inputs.backward(level, samples, &mut self.layers[0]);
+    }
+}
+
+/// Of rows that lie end to end. Two sums at a time hide each other's latency; an odd one pairs with itself.
+fn column_sums(rows: &[f32], sums: &mut [f32]) {
+    let width = sums.len();
+    for (left, right) in (0..width).step_by(2).map(|left| (left, (left + 1).min(width - 1))) {
+        (sums[left], sums[right]) =
+            rows.chunks_exact(width).fold((0.0, 0.0), |sums, row| (sums.0 + row[left], sums.1 + row[right]));
     }
 }
 

@@ -9,6 +9,9 @@ pub(super) const WIDEST: usize = 4;
 
 /// A routine written once for panels of any width.
 pub(super) trait PanelKernel {
+    /// Whether it has registers for no more than two vectors.
+    const NARROW: bool = false;
+
     /// Does `WIDTH` vectors from `column` on. Must be `#[inline(always)]`.
     ///
     /// # Safety
@@ -21,7 +24,7 @@ pub(super) trait PanelKernel {
 ///
 /// # Safety
 /// The kernel's operands must have been checked for these columns.
-#[inline(always)]
+#[inline(never)]
 #[expect(unsafe_code, reason = "the bounds are checked once for all panels")]
 pub(super) unsafe fn run_panels<K: PanelKernel>(level: SimdLevel, columns: usize, kernel: &mut K) {
     struct Panel<'a, K, const WIDTH: usize>(&'a mut K, usize);
@@ -40,7 +43,7 @@ pub(super) unsafe fn run_panels<K: PanelKernel>(level: SimdLevel, columns: usize
     let mut column = 0;
     while column < columns {
         // Narrow panels are slower, so the last few share the vectors evenly.
-        let left = level.vectors_for(columns - column);
+        let left = level.vectors_for(columns - column).min(if K::NARROW { 2 } else { usize::MAX });
         column += if left == 4 || (left > 6 && left != 9) {
             level.run(Panel::<K, WIDEST>(kernel, column))
         } else if left > 2 {

@@ -1,75 +1,16 @@
-//! The one dense matrix product: broadcast a number, multiply-add it into a tile of accumulators.
-#![expect(unsafe_code, reason = "terms come from bit masks, so the compiler cannot lift bounds checks out of the loop")]
-
-use std::ptr::null;
+//! A product of many terms: broadcast a number, and multiply-add it into a tile of accumulators.
 
 use fearless_simd::{Simd, SimdFloat};
 
-use super::lanes::{load, relu, set_bits, store};
-use super::level::SimdLevel;
-use super::matrix::{LINE, Matrix};
-use super::panels::{PanelKernel, WIDEST, run_panels};
-use super::scalars::{Scalars, Shape};
+use super::Cursor;
+use crate::simd::lanes::{load, relu, set_bits, store};
+use crate::simd::matrix::LINE;
+use crate::simd::panels::{PanelKernel, WIDEST};
 
 static NO_BIASES: [f32; WIDEST * LINE] = [0.0; WIDEST * LINE];
 
-/// `out[row][column] = biases[column] + sum over term of scalars[row][term] * vectors[term][column]`
-pub(super) struct Product<'a> {
-    pub out: &'a mut Matrix,
-    pub scalars: Scalars<'a>,
-    pub vectors: &'a Matrix,
-    pub biases: Option<&'a Matrix>,
-    pub then_relu: bool,
-}
-
-impl<'a> Product<'a> {
-    #[inline(always)]
-    pub fn new(out: &'a mut Matrix, scalars: Scalars<'a>, vectors: &'a Matrix) -> Self {
-        Self { out, scalars, vectors, biases: None, then_relu: false }
-    }
-
-    #[inline(always)]
-    pub fn run(self, level: SimdLevel) {
-        let Self { out, scalars, vectors, biases, then_relu } = self;
-        let ((scalars, shape, zeros), columns) = (scalars.parts(), out.columns());
-        assert!(shape.terms > 0 && out.holds(shape.rows, columns) && vectors.holds(shape.terms, columns));
-        assert!(biases.is_none_or(|biases| biases.holds(1, columns)));
-        let whole = Cursor {
-            shape,
-            scalars: scalars.as_ptr(),
-            zeros: zeros.map_or(null(), |zeros| zeros.bytes().as_ptr()),
-            vectors: vectors.values().as_ptr(),
-            vector_stride: vectors.stride(),
-            biases: biases.map_or(null(), |biases| biases.values().as_ptr()),
-            out_stride: out.stride(),
-            out: out.values_mut().as_mut_ptr(),
-            then_relu,
-        };
-        // SAFETY: the scalars were checked when they were made, and the rest just now.
-        unsafe {
-            match zeros {
-                Some(_) => run_panels(level, columns, &mut Tiles::<true>(whole)),
-                None => run_panels(level, columns, &mut Tiles::<false>(whole)),
-            }
-        }
-    }
-}
-
-/// The rows that are still to do.
-struct Cursor {
-    shape: Shape,
-    scalars: *const f32,
-    zeros: *const u8,
-    vectors: *const f32,
-    vector_stride: usize,
-    biases: *const f32,
-    out: *mut f32,
-    out_stride: usize,
-    then_relu: bool,
-}
-
 /// If it `SKIPS`, the cursor has the scalars' zeros.
-struct Tiles<const SKIPS: bool>(Cursor);
+pub(super) struct Tiles<const SKIPS: bool>(pub Cursor);
 
 impl<const SKIPS: bool> PanelKernel for Tiles<SKIPS> {
     #[inline(always)]
