@@ -30,6 +30,7 @@ impl Kernel for Dots<'_> {
         let (units, length, stride) = (biases.columns(), inputs.columns().next_multiple_of(LANES), inputs.stride());
         let (blocks, biases) = (samples.div_ceil(SAMPLES_AT_ONCE), &biases.values()[..units]);
         assert!(SAMPLES_AT_ONCE * blocks <= inputs.rows() && weights.holds(units, inputs.columns()));
+        // Knowing that no row is empty, the compiler sets the sums up only once.
         assert!(length > 0 && SAMPLES_AT_ONCE * blocks * units <= out.len());
         // Two units at a time share their loads; an odd one pairs with itself.
         for pair in (0..units.div_ceil(2)).map(|pair| [2 * pair, (2 * pair + 1).min(units - 1)]) {

@@ -20,7 +20,8 @@ pub(super) trait PanelKernel {
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize);
 }
 
-/// Runs `kernel` on each panel, each as a function of its own so that it gets all the registers.
+/// Runs `kernel` on each panel, each as a function of its own so that it gets all the registers. Inlined, the
+/// choice of width and level would bloat every caller.
 ///
 /// # Safety
 /// The kernel's operands must have been checked for these columns.
