@@ -4,10 +4,14 @@
 use rayon::prelude::*;
 
 use crate::random::Draws;
-use crate::{Estimate, RESAMPLES, interquartile_mean};
+use crate::{Estimate, interquartile_mean, quantile, student};
+
+/// The resamples behind an interval. A pool of many runs gets fewer, since its interval is narrow anyway.
+const RESAMPLES: std::ops::RangeInclusive<usize> = 400..=5000;
+const MOST_DRAWS: usize = 20_000_000;
 
 /// The interquartile mean of all scores. Each stratum weighs the same, however many runs it has.
-pub fn pooled_interquartile_mean(strata: &[&[f64]]) -> Estimate {
+pub fn pooled_interquartile_mean(strata: &[&[f64]], miss: f64) -> Estimate {
     let pool = Pool::new(strata);
     let equal_sizes = strata.iter().all(|stratum| stratum.len() == strata[0].len());
     // SciPy trims whole runs, which is defined only where they all weigh the same.
@@ -22,11 +26,11 @@ pub fn pooled_interquartile_mean(strata: &[&[f64]]) -> Estimate {
         (sum / (1.0 - 2.0 * cut)).max(pool.scores[0]).min(pool.scores[pool.scores.len() - 1])
     };
     let value = if equal_sizes { interquartile_mean(&pool.scores) } else { statistic(&pool.weights(None)) };
-    Estimate::from_resamples(value, pool.fewest_runs(), pool.resamples(statistic))
+    pool.estimate(value, pool.resamples(statistic), miss)
 }
 
 /// For each of the ascending `thresholds`, the share of runs above it, averaged over the strata.
-pub fn performance_profile(strata: &[&[f64]], thresholds: &[f64]) -> Vec<Estimate> {
+pub fn performance_profile(strata: &[&[f64]], thresholds: &[f64], miss: f64) -> Vec<Estimate> {
     let pool = Pool::new(strata);
     let starts: Vec<_> = thresholds.iter().map(|&bar| pool.scores.partition_point(|&score| score <= bar)).collect();
     let statistic = |weights: &[f64]| {
@@ -39,7 +43,7 @@ pub fn performance_profile(strata: &[&[f64]], thresholds: &[f64]) -> Vec<Estimat
     };
     let resamples = pool.resamples(statistic);
     let estimate = |(index, value): (usize, f64)| {
-        Estimate::from_resamples(value, pool.fewest_runs(), resamples.iter().map(|shares| shares[index]).collect())
+        pool.estimate(value, resamples.iter().map(|shares| shares[index]).collect(), miss).limited_to([0.0, 1.0])
     };
     statistic(&pool.weights(None)).into_iter().enumerate().map(estimate).collect()
 }
@@ -63,8 +67,22 @@ impl Pool {
         Self { scores: tagged.iter().map(|&(score, _)| score).collect(), ranks }
     }
 
-    fn fewest_runs(&self) -> usize {
-        self.ranks.iter().map(Vec::len).min().unwrap_or(0)
+    /// Percentiles of resamples lie too close together when runs are few. They are moved out from `value` by as
+    /// much as Student's interval is wider than that of the bootstrap for a mean (Hesterberg, 2015).
+    fn estimate(&self, value: f64, mut resamples: Vec<f64>, miss: f64) -> Estimate {
+        let fewest = self.ranks.iter().map(Vec::len).min().unwrap_or(0) as f64;
+        if fewest < 2.0 {
+            return Estimate::bare(value);
+        }
+        let freedom = (self.scores.len() - self.ranks.len()) as f64;
+        let widening = student::critical_value(miss, freedom) / student::normal_critical_value(crate::MISS);
+        let widening = widening * (fewest / (fewest - 1.0)).sqrt();
+        let [low, high] = [0.025, 0.975].map(|share| quantile(&mut resamples, share));
+        // Resamples of equal scores differ by rounding alone.
+        if high - low <= 1e-12 * value.abs() {
+            return Estimate::bare(value);
+        }
+        Estimate::within(value, [low, high].map(|bound| value + widening * (bound - value)))
     }
 
     /// The weights of a resample, or of the sample itself. They sum to 1.
@@ -82,6 +100,7 @@ impl Pool {
     }
 
     fn resamples<T: Send>(&self, statistic: impl Fn(&[f64]) -> T + Sync) -> Vec<T> {
-        (0..RESAMPLES).into_par_iter().map(|index| statistic(&self.weights(Some(index)))).collect()
+        let count = (MOST_DRAWS / self.scores.len()).clamp(*RESAMPLES.start(), *RESAMPLES.end());
+        (0..count).into_par_iter().map(|index| statistic(&self.weights(Some(index)))).collect()
     }
 }

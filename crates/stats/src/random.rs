@@ -19,7 +19,7 @@ impl Draws {
 
     /// Uniform in `0..size`.
     #[inline]
-    pub fn below(&mut self, size: usize) -> usize {
+    fn below(&mut self, size: usize) -> usize {
         (((self.bits() >> 32) * size as u64) >> 32) as usize
     }
 
@@ -33,38 +33,6 @@ impl Draws {
         }
         if size % 2 == 1 {
             visit(self.below(size));
-        }
-    }
-
-    /// Resamples `totals.len() - 1` items, and sets `totals[k]` to the draws among the first `k`.
-    pub fn running_totals(&mut self, totals: &mut [u32]) {
-        totals.fill(0);
-        self.resample(totals.len() - 1, |index| totals[index + 1] += 1);
-        let mut sum = 0;
-        for total in totals {
-            sum += *total;
-            *total = sum;
-        }
-    }
-
-    /// Uniform in `(0, 1)`.
-    fn unit(&mut self) -> f64 {
-        ((self.bits() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
-    }
-
-    /// The sum of `count` standard exponentials, by Marsaglia and Tsang (2000).
-    pub fn gamma(&mut self, count: usize) -> f64 {
-        if count < 2 {
-            return -libm::log(self.unit()) * count as f64;
-        }
-        let shape = count as f64 - 1.0 / 3.0;
-        loop {
-            let normal = (-2.0 * libm::log(self.unit())).sqrt() * libm::cos(std::f64::consts::TAU * self.unit());
-            let root = 1.0 + normal / (9.0 * shape).sqrt();
-            let cube = root * root * root;
-            if root > 0.0 && libm::log(self.unit()) < 0.5 * normal * normal + shape * (1.0 - cube + libm::log(cube)) {
-                return shape * cube;
-            }
         }
     }
 }

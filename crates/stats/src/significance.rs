@@ -1,60 +1,88 @@
 //! Whether a difference is more than chance.
-//!
-//! Verdicts rest on t-tests, not on the bootstrap: a correction for many comparisons reaches far into
-//! the tails, where percentile intervals are too narrow, most of all with few runs.
 
-use crate::describe::{mean, variance_of_mean};
-use crate::{Pairing, student};
+use crate::interval::Uncertainty;
+use crate::{Estimate, Looks, MISS, Pairing, student};
 
 /// What two samples say about the difference of their means.
 #[derive(Clone, Copy, Debug)]
 pub struct Evidence {
     /// Two-sided, from the paired t-test or Welch's; 1 if a sample has a single run.
     pub p_value: f64,
-    /// The standard deviation of the difference between two single runs, over the mean difference.
-    noise_ratio: f64,
+    /// The variance that one run an arm would give the difference, over the square of the difference.
+    relative_variance: f64,
     runs: usize,
 }
 
 impl Evidence {
     /// Tests `arm` against `baseline`.
     pub fn new(arm: &[f64], baseline: &[f64], pairing: Pairing) -> Self {
-        let (n, m, runs) = (arm.len() as f64, baseline.len() as f64, arm.len().min(baseline.len()));
-        let difference = mean(arm) - mean(baseline);
-        if runs < 2 || difference == 0.0 {
-            return Self { p_value: 1.0, noise_ratio: f64::INFINITY, runs };
+        let runs = arm.len().min(baseline.len());
+        let difference = Uncertainty::of_difference(arm, baseline, pairing);
+        if runs < 2 || difference.value == 0.0 {
+            return Self { p_value: 1.0, relative_variance: f64::INFINITY, runs };
         }
-        let (variance, freedom, spread) = match pairing {
-            Pairing::Paired => {
-                let variance = variance_of_mean(&crate::bootstrap::subtract(arm, baseline));
-                (variance, n - 1.0, variance * n)
-            }
-            Pairing::Unpaired => {
-                let (a, b) = (variance_of_mean(arm), variance_of_mean(baseline));
-                ((a + b), (a + b) * (a + b) / (a * a / (n - 1.0) + b * b / (m - 1.0)), a * n + b * m)
-            }
-        };
+        let n = arm.len() as f64;
+        let m = baseline.len() as f64;
         // Without any spread t is infinite; the exact permutation test still knows how few the runs are.
         let p_value = match pairing {
-            _ if variance > 0.0 => student::two_sided_tail(difference / variance.sqrt(), freedom),
+            _ if difference.variance > 0.0 => {
+                student::two_sided_tail(difference.value / difference.variance.sqrt(), difference.freedom)
+            }
             Pairing::Paired => libm::exp2(1.0 - n),
             Pairing::Unpaired => {
                 2.0 * libm::exp(libm::lgamma(n + 1.0) + libm::lgamma(m + 1.0) - libm::lgamma(n + m + 1.0))
             }
         };
-        Self { p_value, noise_ratio: spread.sqrt() / difference.abs(), runs }
+        let relative_variance = difference.variance * runs as f64 / (difference.value * difference.value);
+        Self { p_value, relative_variance, runs }
     }
 
-    /// About how many runs an arm would show a true difference of the observed size four times in five,
-    /// as one of `comparisons`. `None` if no difference was observed, or with a single run.
+    /// About how many runs an arm a study with [`Looks`] must allow, to show a true difference of the observed size
+    /// four times in five as one of `comparisons`. `None` if no difference was observed, or with a single run.
     pub fn runs_to_settle(&self, comparisons: usize) -> Option<f64> {
-        let level = 0.05 / comparisons as f64;
-        let (critical, power) = (student::critical_value(level, 1e4), student::critical_value(0.4, 1e4));
-        let root = (critical + power) * self.noise_ratio;
-        // The second term is Guenther's allowance for estimating the spread.
-        let runs = root * root + critical * critical / 2.0;
-        let fewest = (1.0 - libm::log2(level)).max(self.runs as f64 + 1.0);
-        runs.is_finite().then(|| runs.max(fewest).ceil())
+        let needed = |looks: usize| {
+            let level = MISS / (comparisons * looks) as f64;
+            let critical = student::normal_critical_value(level);
+            let power = student::normal_critical_value(0.4);
+            // The second term is Guenther's allowance for estimating the spread.
+            let runs = (critical + power).powi(2) * self.relative_variance + critical * critical / 2.0;
+            runs.max(1.0 - libm::log2(level)).max(self.runs as f64 + 1.0).ceil()
+        };
+        // More runs mean more looks, which need more runs; this settles within a few turns.
+        let runs = (0..4).fold(needed(1), |runs, _| needed(Looks::up_to(runs as u64).counts().len()));
+        runs.is_finite().then_some(runs)
+    }
+}
+
+/// What a comparison shows about the arm's mean against the baseline's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It is clearly higher.
+    Higher,
+    /// It is clearly lower.
+    Lower,
+    /// It is clearly within the margin.
+    Equivalent,
+    /// None of these.
+    Unclear,
+}
+
+impl Verdict {
+    /// `adjusted_p` allows for the other comparisons and for the looks. An interval inside the margin is
+    /// equivalent even if it leaves out zero: the difference is real, but too small to matter.
+    pub fn new(difference: Estimate, adjusted_p: f64, margin: Option<f64>) -> Self {
+        let is_inside = |(margin, [low, high]): (f64, [f64; 2])| -margin < low && high < margin;
+        if margin.zip(difference.interval).is_some_and(is_inside) {
+            return Self::Equivalent;
+        }
+        let may_be_zero = difference.interval.is_some() && !difference.excludes_zero();
+        if may_be_zero || adjusted_p >= MISS {
+            Self::Unclear
+        } else if difference.value > 0.0 {
+            Self::Higher
+        } else {
+            Self::Lower
+        }
     }
 }
 

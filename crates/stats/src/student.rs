@@ -23,8 +23,22 @@ pub(crate) fn critical_value(tail: f64, freedom: f64) -> f64 {
     t
 }
 
+/// The same for the normal distribution.
+pub(crate) fn normal_critical_value(tail: f64) -> f64 {
+    let mut z: f64 = 0.0;
+    for _ in 0..100 {
+        let density = exp(-z * z / 2.0) / std::f64::consts::TAU.sqrt();
+        let step = (libm::erfc(z / std::f64::consts::SQRT_2) - tail) / (2.0 * density);
+        z += step;
+        if step < 1e-10 {
+            break;
+        }
+    }
+    z
+}
+
 /// The regularised incomplete beta function, by its continued fraction (DLMF 8.17.22).
-fn incomplete_beta(x: f64, a: f64, b: f64) -> f64 {
+pub(crate) fn incomplete_beta(x: f64, a: f64, b: f64) -> f64 {
     if x > (a + 1.0) / (a + b + 2.0) {
         return 1.0 - incomplete_beta(1.0 - x, b, a);
     }

@@ -17,13 +17,12 @@ fn assert_close(ours: f64, theirs: &Value) {
     assert!((ours - theirs).abs() <= 1e-9 * theirs.abs(), "{ours} against {theirs}");
 }
 
-/// The value must match; each bound must lie in the range that resampling error allows.
 #[track_caller]
 fn assert_agrees(ours: Estimate, theirs: &Value) {
     assert_close(ours.value, &theirs["value"]);
-    for (bound, side) in ours.interval.unwrap().into_iter().zip(["low", "high"]) {
-        let range = numbers(&theirs[side]);
-        assert!((range[0] - 1e-9..=range[1] + 1e-9).contains(&bound), "{ours:?} against {theirs}");
+    assert_eq!(ours.interval.is_none(), theirs["interval"].is_null(), "{ours:?} against {theirs}");
+    for (side, bound) in ours.interval.into_iter().flatten().enumerate() {
+        assert_close(bound, &theirs["interval"][side]);
     }
 }
 
@@ -31,12 +30,9 @@ fn assert_agrees(ours: Estimate, theirs: &Value) {
 fn summaries_agree_with_scipy() {
     for sample in reference()["samples"].as_object().unwrap().values() {
         let mut values = numbers(&sample["values"]);
-        assert_agrees(means(&[&values])[0], &sample["mean"]);
-        assert_agrees(median(&values), &sample["median"]);
+        assert_agrees(mean_interval(&values, MISS), &sample["mean"]);
+        assert_agrees(median(&values, MISS), &sample["median"]);
         assert_close(interquartile_mean(&values), &sample["interquartile_mean"]);
-        let [low, high] = student_mean(&values).interval.unwrap();
-        assert_close(low, &sample["student"][0]);
-        assert_close(high, &sample["student"][1]);
         assert_close(quantile(&mut values, 0.25), &sample["quartile"]);
     }
 }
@@ -48,8 +44,8 @@ fn comparisons_agree_with_scipy() {
         let [arm, baseline] =
             [0, 1].map(|side| numbers(&reference["samples"][case["names"][side].as_str().unwrap()]["values"]));
         let pairing = if case["paired"] == true { Pairing::Paired } else { Pairing::Unpaired };
-        assert_agrees(mean_differences(&[&arm], &[&baseline], pairing)[0], &case["difference"]);
-        assert_agrees(probabilities_of_improvement(&[&arm], &[&baseline])[0], &case["improvement"]);
+        assert_agrees(mean_difference(&arm, &baseline, pairing, MISS), &case["difference"]);
+        assert_close(probability_of_improvement(&arm, &baseline, MISS).value, &case["improvement"]);
         assert_close(Evidence::new(&arm, &baseline, pairing).p_value, &case["p_value"]);
     }
 }
@@ -58,19 +54,29 @@ fn comparisons_agree_with_scipy() {
 fn wilson_intervals_agree_with_scipy() {
     for case in reference()["wilson"].as_array().unwrap() {
         let counts = numbers(case);
-        let [low, high] = wilson(counts[0] as usize, counts[1] as usize).interval.unwrap();
+        let [low, high] = wilson(counts[0] as usize, counts[1] as usize, MISS).interval.unwrap();
         assert_close(low, &case[2]);
         assert_close(high, &case[3]);
     }
 }
 
+/// Without our allowance for few runs, each bound must lie in the range that resampling error leaves rliable's.
 #[test]
 fn pooled_scores_agree_with_rliable() {
     let case = &reference()["pooled"];
     let strata: Vec<_> = case["strata"].as_array().unwrap().iter().map(numbers).collect();
     let strata: Vec<_> = strata.iter().map(Vec::as_slice).collect();
-    assert_agrees(pooled_interquartile_mean(&strata), &case["interquartile_mean"]);
-    for (index, share) in performance_profile(&strata, &numbers(&case["thresholds"])).into_iter().enumerate() {
-        assert_agrees(share, &case["profile"][index]);
+    let check = |ours: Estimate, theirs: &Value| {
+        assert_close(ours.value, &theirs["value"]);
+        for (bound, side) in ours.interval.unwrap_or([ours.value; 2]).into_iter().zip(["low", "high"]) {
+            let plain = ours.value + (bound - ours.value) / case["widening"].as_f64().unwrap();
+            let range = numbers(&theirs[side]);
+            let is_at_an_end = bound == 0.0 || bound == 1.0;
+            assert!(is_at_an_end || (range[0] - 1e-9..=range[1] + 1e-9).contains(&plain), "{ours:?} against {theirs}");
+        }
+    };
+    check(pooled_interquartile_mean(&strata, MISS), &case["interquartile_mean"]);
+    for (index, share) in performance_profile(&strata, &numbers(&case["thresholds"]), MISS).into_iter().enumerate() {
+        check(share, &case["profile"][index]);
     }
 }
