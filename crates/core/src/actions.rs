@@ -2,29 +2,47 @@
 
 use crate::Stream;
 
-/// Which actions are available. Only the first 64 actions can be unavailable.
+/// Which actions are available.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Actions {
+pub struct Actions<'a> {
+    /// A bit for each of the first 64 actions that is unavailable.
     blocked: u64,
+    /// The same for the later ones; those past its end are available.
+    blocked_later: &'a [u64],
 }
 
-impl Actions {
+impl<'a> Actions<'a> {
     /// Every action is available.
-    pub const ALL: Self = Self { blocked: 0 };
+    pub const ALL: Self = Self { blocked: 0, blocked_later: &[] };
+
+    /// All actions but those whose bit is set, counting from the lowest bit of the first word.
+    #[inline]
+    pub fn all_but(blocked: &'a [u64]) -> Self {
+        blocked.split_first().map_or(Self::ALL, |(&blocked, blocked_later)| Self { blocked, blocked_later })
+    }
+
+    /// Writes the words that [`Self::all_but`] takes.
+    #[inline]
+    pub fn write_blocked(self, words: &mut [u64]) {
+        let own = [self.blocked].into_iter().chain(self.blocked_later.iter().copied()).chain(std::iter::repeat(0));
+        words.iter_mut().zip(own).for_each(|(word, own)| *word = own);
+    }
 
     /// These actions less `action`. At least one action must remain.
     ///
     /// # Panics
-    /// If `action` is 64 or more.
+    /// If `action` is 64 or more; [`Self::all_but`] takes any number.
     pub fn without(self, action: usize) -> Self {
-        assert!(action < 64, "only the first 64 actions can be unavailable");
-        Self { blocked: self.blocked | 1 << action }
+        assert!(action < 64, "`without` takes only the first 64 actions");
+        Self { blocked: self.blocked | 1 << action, ..self }
     }
 
     /// Whether `action` is available.
     #[inline]
     pub fn allows(self, action: usize) -> bool {
-        action >= 64 || self.blocked >> action & 1 == 0
+        let word =
+            if action < 64 { self.blocked } else { self.blocked_later.get(action / 64 - 1).copied().unwrap_or(0) };
+        word >> (action % 64) & 1 == 0
     }
 
     /// The available actions among the first `count`.
@@ -66,11 +84,12 @@ impl Actions {
     fn scan(self, values: &[f32]) -> (usize, bool) {
         // Which action wins is a coin toss to the branch predictor, hence the selects.
         use std::hint::select_unpredictable as select;
-        if let (Self::ALL, &[left, right]) = (self, values) {
+        if let (0, &[left, right]) = (self.blocked, values) {
             return (usize::from(right > left), left == right);
         }
-        let mut best = (self.blocked.trailing_ones() as usize).min(values.len() - 1);
-        let (mut largest, mut tied) = (values[best], false);
+        let mut best = self.among(values.len()).next().unwrap_or(values.len() - 1);
+        let mut largest = values[best];
+        let mut tied = false;
         for (action, &value) in values.iter().enumerate().skip(best + 1) {
             if self.allows(action) {
                 tied |= value == largest;

@@ -1,10 +1,7 @@
 //! What an agent is.
 
-use crate::settings::{Invalid, Key, Settings, Table};
-use crate::{Actions, Spec};
-
-/// The most memory that one agent may need.
-pub const MAX_AGENT_BYTES: u64 = 4 << 30;
+use crate::model::Architecture;
+use crate::{Actions, Archive, Budget};
 
 /// A learner of action values. The episode loop does the exploring, and breaks ties.
 pub trait Agent {
@@ -21,10 +18,53 @@ pub trait Agent {
         self.values(next)
     }
 
+    /// The values that training acts on, where those are not the plain ones that evaluation acts on.
+    #[inline]
+    fn acting_values(&mut self, turn: Turn) -> &[f32] {
+        if turn.follows_step { self.next_values(turn.observation) } else { self.values(turn.observation) }
+    }
+
+    /// The values that evaluation acts on.
+    #[inline]
+    fn greedy_values(&mut self, turn: Turn) -> &[f32] {
+        self.values(turn.observation)
+    }
+
+    /// Called before the first step, for an agent whose settings change along the budget.
+    fn begin(&mut self, _budget: Budget) {}
+
     /// What the agent has learnt, if it can be saved.
     fn snapshot(&mut self) -> Option<Snapshot> {
         None
     }
+
+    /// Shows `archive` all of the agent's changing state. Without this, an interrupted run starts again.
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.give_up();
+    }
+
+    /// Why the run must fail. It is asked when a loss is not finite, which is otherwise divergence, and at the end.
+    fn failure(&mut self) -> Option<String> {
+        None
+    }
+
+    /// What a reader of the run's results must know. It is asked at the end, and completes "In 3 of 9 runs, ...".
+    fn caution(&mut self) -> Option<String> {
+        None
+    }
+}
+
+/// A state in which an action is needed.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn<'a> {
+    /// Which of the agent's environments it is in. They take turns, in order, and so do their transitions.
+    pub environment: usize,
+    /// What the agent sees.
+    pub observation: &'a [f32],
+    /// The actions on offer. The values of the others are ignored.
+    pub available: Actions<'a>,
+    /// Whether this is the `next` of that environment's last transition, rather than the start of an episode.
+    pub follows_step: bool,
 }
 
 /// One step, as the agent learns from it.
@@ -39,7 +79,7 @@ pub struct Transition<'a> {
     /// The observation after the step; never that of a reset.
     pub next: &'a [f32],
     /// The actions on offer after the step.
-    pub next_available: Actions,
+    pub next_available: Actions<'a>,
     /// The task has ended: `next` has no value.
     pub terminated: bool,
     /// The episode stops here although the task has not ended: `next` has a value.
@@ -89,81 +129,11 @@ pub enum Snapshot {
         /// The action values, a row per state.
         values: Vec<f32>,
     },
-    /// A multilayer perceptron.
+    /// A network.
     Network {
-        /// The widths of the hidden layers.
-        hidden: Vec<usize>,
-        /// Whether a LayerNorm comes before each ReLU.
-        layer_norm: bool,
-        /// Whether the last layer gives a state value and advantages.
-        dueling: bool,
+        /// Its layers.
+        architecture: Architecture,
         /// The parameter tensors, in PyTorch's order and layout.
         tensors: Vec<Vec<f32>>,
     },
-}
-
-/// A checked way to build the agent of any seed.
-pub struct Recipe {
-    /// Every setting that has an effect, defaults included.
-    pub settings: Table,
-    /// Roughly the memory of one agent.
-    pub bytes: u64,
-    make: Box<dyn Fn(u64) -> Box<dyn Agent> + Send + Sync>,
-}
-
-impl Recipe {
-    /// A recipe whose agents `make` builds from the run's seed.
-    pub fn new<A: Agent + 'static>(settings: &impl Settings, make: impl Fn(u64) -> A + Send + Sync + 'static) -> Self {
-        Self { settings: settings.write(), bytes: 0, make: Box::new(move |seed| Box::new(make(seed))) }
-    }
-
-    /// States the memory of one agent as shares that each key answers for, and refuses too much.
-    pub fn needing(mut self, shares: &[(&str, f64)]) -> Result<Self, Invalid> {
-        let total: f64 = shares.iter().map(|share| share.1).sum();
-        match shares.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
-            Some((key, _)) if total > MAX_AGENT_BYTES as f64 => {
-                let (needed, limit) = (total / f64::from(1 << 30), MAX_AGENT_BYTES >> 30);
-                Err(Invalid::new(key, format!("one run would need {needed:.1} GiB, and the limit is {limit} GiB")))
-            }
-            _ => {
-                self.bytes = total as u64;
-                Ok(self)
-            }
-        }
-    }
-
-    /// The untrained agent of the run with this seed.
-    pub fn make(&self, seed: u64) -> Box<dyn Agent> {
-        (self.make)(seed)
-    }
-}
-
-type Planner = dyn Fn(&Table, &Spec) -> Result<Recipe, Invalid> + Send + Sync;
-
-/// An algorithm that experiments can name, with the settings that it takes.
-pub struct Algorithm {
-    /// The name in experiment files.
-    pub name: String,
-    /// One line for `qsweep list`.
-    pub about: String,
-    /// Its own keys in an arm.
-    pub keys: Vec<Key>,
-    plan: Box<Planner>,
-}
-
-impl Algorithm {
-    /// An algorithm with settings of type `S`; use `()` for none.
-    pub fn new<S: Settings>(
-        name: &str,
-        about: &str,
-        plan: impl Fn(S, &Spec) -> Result<Recipe, Invalid> + Send + Sync + 'static,
-    ) -> Self {
-        let plan = move |table: &Table, spec: &Spec| plan(S::read(table)?, spec);
-        Self { name: name.into(), about: about.into(), keys: S::keys(), plan: Box::new(plan) }
-    }
-
-    /// Checks `settings` against an environment. Missing keys take their defaults.
-    pub fn recipe(&self, settings: &Table, spec: &Spec) -> Result<Recipe, Invalid> {
-        (self.plan)(settings, spec)
-    }
 }

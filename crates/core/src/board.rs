@@ -33,7 +33,7 @@ pub struct Square {
     /// What lies here.
     pub terrain: Terrain,
     /// The actions that may be taken here. A move that is unavailable is a wall.
-    pub available: Actions,
+    pub available: Actions<'static>,
 }
 
 /// A grid of states.

@@ -19,7 +19,8 @@ choices! {
 settings! {
     /// How an arm explores.
     pub struct ExplorationSettings {
-        /// Chance of a random action at the start. Default: 1, or 0.1 with the constant schedule.
+        /// Chance of a random action at the start. Default: 1, or 0.1 with the constant schedule. A noisy
+        /// network takes no random actions unless one of the epsilon keys is given.
         epsilon: Option<f64> = None, 0..=1;
         /// `constant`, `harmonic` (epsilon / episode number), `exponential` or `linear`.
         /// Default: `constant` if `epsilon` is the only epsilon key given, `exponential` with
@@ -39,6 +40,12 @@ settings! {
 }
 
 impl ExplorationSettings {
+    /// These settings for an agent that explores by itself: no random actions, unless epsilon is mentioned.
+    pub fn or_none(self) -> Self {
+        let is_mentioned = self != Self { random_steps: self.random_steps, ..Self::default() };
+        if is_mentioned { self } else { Self { epsilon: Some(0.0), ..self } }
+    }
+
     /// The schedule for a run with this budget, and these settings with every default filled in and
     /// without the keys that the schedule ignores.
     pub fn resolve(&self, budget: Budget) -> (Exploration, Self) {

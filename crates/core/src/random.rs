@@ -2,6 +2,7 @@
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
+use serde::{Deserialize, Serialize};
 
 /// What a stream is for. Separate streams let arms share start states and weights, and keep
 /// evaluation from changing training.
@@ -19,13 +20,17 @@ pub enum Purpose {
     Learning,
     /// Everything in greedy evaluation.
     Evaluation,
+    /// The noise of noisy layers.
+    Noise,
+    /// The candidates that tuning tries.
+    Tuning,
 }
 
 /// A stream of random numbers that is the same on every platform.
 ///
 /// It maps bits to numbers itself because `rand`'s own mapping changes with a feature that any
 /// crate in a build may turn on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stream(Xoshiro256PlusPlus);
 
 impl Stream {
@@ -55,6 +60,23 @@ impl Stream {
     #[inline]
     pub fn between(&mut self, low: f64, high: f64) -> f64 {
         low + (high - low) * self.unit()
+    }
+
+    /// Two independent standard normal numbers, by Marsaglia's polar method.
+    pub fn normals(&mut self) -> [f64; 2] {
+        loop {
+            let point = [self.between(-1.0, 1.0), self.between(-1.0, 1.0)];
+            let square = point[0] * point[0] + point[1] * point[1];
+            if square > 0.0 && square < 1.0 {
+                let scale = (-2.0 * libm::log(square) / square).sqrt();
+                return point.map(|coordinate| coordinate * scale);
+            }
+        }
+    }
+
+    /// Puts `items` in a random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).rev().for_each(|last| items.swap(last, self.below(last + 1)));
     }
 
     /// Uniform in `0..count`, with a bias below `count / 2^64`.

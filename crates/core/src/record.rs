@@ -80,15 +80,25 @@ pub struct Evaluation {
     pub mean_return: f64,
     /// Mean length in steps.
     pub mean_length: f64,
+    /// How many of the episodes were cut short because they would not end.
+    pub cut: u32,
 }
 
 /// One finished run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RunRecord {
-    /// Every training episode, in order.
+    /// Every finished training episode, in the order in which they ended.
     pub episodes: Vec<Episode>,
-    /// Whether a budget of steps ran out inside the last episode.
-    pub last_episode_cut_off: bool,
+    /// The episodes that were under way when the budget ran out, as far as they got.
+    pub unfinished: Vec<Episode>,
+    /// The steps taken in all.
+    pub steps: u64,
+    /// How many environments were played side by side.
+    pub environments: u32,
+    /// With several of those, the step at which each episode ended; see [`Self::end_steps`].
+    pub ends: Vec<u64>,
+    /// For each finished episode in turn, the numbers that the environment records; NaN where it gave none.
+    pub recorded: Vec<f64>,
     /// Greedy evaluations in order. If there are any, the last is at the end of the run.
     pub evaluations: Vec<Evaluation>,
     /// The end of the episode that first completed the required streak of successes.
@@ -97,4 +107,16 @@ pub struct RunRecord {
     pub diverged: bool,
     /// Updates of the table or the network.
     pub updates: u64,
+    /// What the agent wants a reader of its results to know.
+    pub caution: Option<String>,
+}
+
+impl RunRecord {
+    /// The step of the run at which each finished episode ended.
+    pub fn end_steps(&self) -> impl Iterator<Item = u64> {
+        self.episodes.iter().enumerate().scan(0, |sum, (index, episode)| {
+            *sum += u64::from(episode.length);
+            Some(self.ends.get(index).copied().unwrap_or(*sum))
+        })
+    }
 }

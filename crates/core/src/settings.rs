@@ -90,27 +90,32 @@ pub fn expected(what: &str, found: &Value) -> String {
     format!("expected {what}, found {found}")
 }
 
-/// The sentence that offers the valid name nearest to `name`, or all of them if none is near.
+/// The sentence that offers the valid names that `name` is a slip or the start of, or else all of them.
+///
+/// Nothing further off is offered, since a name that is merely alike tends to mean something else.
 pub fn nearest<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
     let valid: Vec<&str> = valid.into_iter().collect();
     let name = name.to_lowercase();
-    let likeness = |other: &str| {
-        let other = other.to_lowercase();
-        let contained = name.len() > 2 && (other.contains(&name) || name.contains(&other));
-        strsim::normalized_damerau_levenshtein(&name, &other) + if contained { 0.4 } else { 0.0 }
-    };
+    let most_slips = if name.len() > 4 { 2 } else { 1 };
     // Edit distance is quadratic, and nothing is near a name this long.
-    let candidates = valid.iter().rev().filter(|_| name.len() <= 200);
-    match candidates.map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((score, other)) if score >= 0.5 => format!("did you mean `{other}`?"),
-        _ if valid.is_empty() => "there are none".into(),
+    let slips = |other: &str| (name.len() <= 200).then(|| strsim::damerau_levenshtein(&name, &other.to_lowercase()));
+    let fewest = valid.iter().filter_map(|other| slips(other)).min().filter(|&fewest| fewest <= most_slips);
+    let is_near = |other: &&&str| match fewest {
+        Some(_) => slips(other) == fewest,
+        None => name.len() > 2 && other.to_lowercase().split('/').any(|word| word.starts_with(&name)),
+    };
+    let near: Vec<String> = valid.iter().filter(is_near).map(|other| format!("`{other}`")).collect();
+    match (near.len(), valid.len()) {
+        (1..=3, _) => format!("did you mean {}?", near.join(" or ")),
+        (_, 0) => "there are none".into(),
         _ => format!("choose from {}", valid.join(", ")),
     }
 }
 
 /// Checks every number in `value`, however nested, against `range`.
 pub fn within<T: Into<f64> + Copy + Debug>(value: &Value, range: &RangeInclusive<T>) -> Result<(), String> {
-    let (low, high): (f64, f64) = ((*range.start()).into(), (*range.end()).into());
+    let low: f64 = (*range.start()).into();
+    let high: f64 = (*range.end()).into();
     match (value, f64::parse(value)) {
         (Value::Array(items), _) => items.iter().try_for_each(|item| within(item, range)),
         (_, Ok(number)) if number < low => Err(format!("must be at least {:?}, found {number:?}", range.start())),
@@ -177,6 +182,16 @@ impl Field for Table {
     }
     fn value(&self) -> Option<Value> {
         Some(Value::Table(self.clone()))
+    }
+}
+
+/// Reads a table that may hold only the keys of `S`, for a setting that is itself a group of settings.
+pub fn nested<S: Settings>(value: &Value) -> Result<S, String> {
+    let table = Table::parse(value)?;
+    let names: Vec<&str> = S::keys().iter().map(|key| key.name).collect();
+    match table.keys().find(|name| !names.contains(&name.as_str())) {
+        Some(name) => Err(format!("unknown key `{name}`; {}", nearest(name, names))),
+        None => S::read(&table).map_err(|invalid| invalid.to_string()),
     }
 }
 

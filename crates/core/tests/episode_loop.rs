@@ -22,7 +22,7 @@ impl Env for Counter {
         observation[0] = self.count as f32;
         Ok(Step::new(1.0, self.count == self.end))
     }
-    fn available(&self) -> Actions {
+    fn available(&self) -> Actions<'_> {
         Actions::ALL.without(0)
     }
 }
@@ -64,11 +64,67 @@ fn protocol(budget: Budget, settings: &str) -> Protocol {
         stop_when_solved: false,
         evaluate_every: None,
         evaluation_episodes: 2,
+        environments: 1,
+        evaluation_cap: None,
     }
 }
 
 fn run(protocol: &Protocol, end: u32, mut agent: Notebook) -> (RunRecord, Notebook) {
-    (train(protocol, &|| Ok(Box::new(Counter { count: 0, end })), &mut agent, 7, None).unwrap(), agent)
+    (try_run(protocol, end, &mut agent).unwrap(), agent)
+}
+
+fn try_run(protocol: &Protocol, end: u32, agent: &mut Notebook) -> Result<RunRecord, EnvError> {
+    let mut run = Run::new(protocol, 7, agent, |_| Ok(Box::new(Counter { count: 0, end })))?;
+    run.advance(agent, u64::MAX)?;
+    Ok(run.into_record())
+}
+
+#[test]
+fn a_timeout_is_no_success_where_the_task_is_to_reach_a_goal() {
+    for (end, timeouts_fail, success) in [(99, false, true), (99, true, false), (3, true, true)] {
+        let mut protocol = protocol(Budget::Episodes(1), "");
+        protocol.rules = EpisodeRules { timeouts_fail, time_limit: TimeLimit::Terminate, ..protocol.rules };
+        assert_eq!(run(&protocol, end, Notebook::default()).0.episodes[0].success, success);
+    }
+}
+
+#[test]
+fn several_environments_take_turns() {
+    let (record, agent) = run(&Protocol { environments: 2, ..protocol(Budget::Steps(9), "") }, 99, Notebook::default());
+    assert_eq!(agent.steps.iter().map(|step| step.0).collect::<Vec<_>>(), [0., 0., 1., 1., 2., 2., 0., 0., 1.]);
+    assert_eq!(record.end_steps().collect::<Vec<_>>(), [5, 6]);
+    assert_eq!(record.unfinished.iter().map(|episode| episode.length).collect::<Vec<_>>(), [2, 1]);
+}
+
+#[test]
+fn without_a_time_limit_training_fails_at_the_ceiling_and_evaluation_is_cut() {
+    let open = |budget| Protocol {
+        rules: EpisodeRules::plain(50),
+        evaluate_every: Some(Budget::Steps(10)),
+        evaluation_cap: Some(15),
+        ..protocol(budget, "")
+    };
+    let failure = try_run(&open(Budget::Episodes(1)), 99, &mut Notebook::default()).unwrap_err();
+    assert!(failure.0.contains("not ended after 50 steps"), "{failure}");
+    let (record, _) = run(&open(Budget::Steps(30)), 25, Notebook::default());
+    let evaluations: Vec<_> = record.evaluations.iter().map(|each| (each.mean_length, each.cut)).collect();
+    assert_eq!(evaluations, [(15.0, 2), (20.0, 2), (25.0, 0)]);
+}
+
+#[test]
+fn a_mask_holds_for_any_number_of_actions() {
+    let mut values = vec![0.0; 200];
+    (values[3], values[130], values[131]) = (9.0, 8.0, 7.0);
+    let available = Actions::all_but(&[u64::MAX, u64::MAX, 0b100]);
+    assert_eq!((available.first_best(&values), available.among(200).count()), (131, 71));
+}
+
+#[test]
+fn a_name_is_corrected_only_for_a_slip() {
+    let keys = ["epsilon", "learning_rate", "sync_every_steps"];
+    assert_eq!(settings::nearest("lerning_rate", keys), "did you mean `learning_rate`?");
+    assert_eq!(settings::nearest("sync", keys), "did you mean `sync_every_steps`?");
+    assert!(settings::nearest("adam_epsilon", keys).starts_with("choose from"));
 }
 
 #[test]
@@ -96,14 +152,11 @@ fn the_last_step_has_its_own_next_state_and_the_right_ending_and_reward() {
 fn budgets_streaks_and_evaluations_fall_on_the_right_steps() {
     let base = Protocol { evaluate_every: Some(Budget::Steps(8)), ..protocol(Budget::Steps(20), "") };
     let (record, agent) = run(&base, 99, Notebook::default());
-    assert_eq!(
-        (agent.steps.len(), record.updates, record.episodes.len(), record.last_episode_cut_off),
-        (20, 20, 7, true)
-    );
+    assert_eq!((agent.steps.len(), record.updates, record.episodes.len(), record.unfinished.len()), (20, 20, 6, 1));
     assert_eq!(record.solved, Some(Moment { episodes: 4, steps: 12 }));
     assert_eq!(record.evaluations.iter().map(|each| each.at.steps).collect::<Vec<_>>(), [8, 16, 20]);
     assert_eq!((record.episodes[0].td_loss, record.episodes[0].largest_value), (Some(2.0), Some(2.0)));
-    assert!(!record.episodes[6].success);
+    assert!(!record.unfinished[0].success);
 
     let (record, _) = run(
         &Protocol { stop_when_solved: true, evaluate_every: Some(Budget::Episodes(3)), ..base },
@@ -111,7 +164,7 @@ fn budgets_streaks_and_evaluations_fall_on_the_right_steps() {
         Notebook::default(),
     );
     assert_eq!(record.evaluations.iter().map(|each| each.at.episodes).collect::<Vec<_>>(), [3, 4]);
-    assert_eq!((record.episodes.len(), record.last_episode_cut_off), (4, false));
+    assert_eq!((record.episodes.len(), record.unfinished.len()), (4, 0));
 }
 
 #[test]
