@@ -3,9 +3,9 @@
 
 use std::f64::consts::{PI, TAU};
 
-use qsweep_core::{Env, EnvError, Observations, Scene, Shape, Spec, Step, Stream};
+use qsweep_core::{Aim, Archive, Env, EnvError, Observations, RewardBounds, Scene, Shape, Spec, Step, Stream};
 
-use crate::palette::{BLUE, GREEN, INK, ORANGE, SKY};
+use qsweep_core::palette::{BLUE, GREEN, INK, ORANGE, SKY};
 
 const GRAVITY: f64 = 9.8;
 const SECONDS_PER_STEP: f64 = 0.2;
@@ -58,6 +58,8 @@ impl Env for Acrobot {
             success_return: Some(-100.0),
             // Random play, which nearly always runs out of time, and about the quickest swing-up.
             score_bounds: Some([-500.0, -60.0]),
+            aim: Some(Aim::Goal),
+            rewards: Some(RewardBounds::each_step([-1.0, 0.0])),
             ..Spec::new(Observations::Continuous(ranges.to_vec()), 3)
         }
     }
@@ -81,6 +83,10 @@ impl Env for Acrobot {
         self.state = [wrapped(end[0]), wrapped(end[1]), spin(0), spin(1)];
         let above_line = self.observe(observation) > 1.0;
         Ok(Step::new(if above_line { 0.0 } else { -1.0 }, above_line))
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.value(&mut self.state);
     }
 
     fn draw(&self) -> Option<Scene> {

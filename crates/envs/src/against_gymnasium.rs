@@ -149,11 +149,20 @@ fn cliff_walking_table() {
     check_table(CliffWalking::new(), |env, state| env.state = state, "cliff");
 }
 
+fn taxi_in(state: usize, offers_mask: bool) -> Taxi {
+    Taxi { square: state / 20, passenger: state / 4 % 5, destination: state % 4, offers_mask }
+}
+
 #[test]
 fn taxi_table() {
-    let put =
-        |env: &mut Taxi, state| *env = Taxi { square: state / 20, passenger: state / 4 % 5, destination: state % 4 };
-    check_table(Taxi::default(), put, "taxi");
+    check_table(Taxi::default(), |env, state| *env = taxi_in(state, false), "taxi");
+}
+
+#[test]
+fn taxi_masks() {
+    for (state, available) in recorded("taxi_masks", "available").into_iter().enumerate() {
+        assert_eq!(Value::from_iter(taxi_in(state, true).available().among(6)), available, "state {state}");
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! The cart and pole of Barto, Sutton and Anderson (1983), without friction, stepped by Euler's method.
 
-use qsweep_core::{Env, EnvError, Observations, Scene, Shape, Spec, Step, Stream};
+use qsweep_core::{Aim, Archive, Env, EnvError, Observations, RewardBounds, Scene, Shape, Spec, Step, Stream};
 
-use crate::palette::{BLUE, GREY, INK, ORANGE, PALE, RED};
+use qsweep_core::palette::{BLUE, GREY, INK, ORANGE, PALE, RED};
 
 const GRAVITY: f64 = 9.8;
 const POLE_MASS: f64 = 0.1;
@@ -49,6 +49,8 @@ impl Env for CartPole {
             success_return: Some(self.success_return),
             // Random play, and a pole that never falls.
             score_bounds: Some([22.0, f64::from(self.max_episode_steps)]),
+            aim: Some(Aim::Survive),
+            rewards: Some(RewardBounds::each_step([1.0, 1.0])),
             ..Spec::new(Observations::Continuous(ranges.to_vec()), 2)
         }
     }
@@ -80,6 +82,10 @@ impl Env for CartPole {
         self.state = [position, coasting_speed + side * pushed_speed, angle, coasting_spin + side * pushed_spin];
         observation.copy_from_slice(&self.state.map(|value| value as f32));
         Ok(Step::new(1.0, (position.abs() > TRACK_END) | (angle.abs() > FALLEN_ANGLE)))
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.value(&mut self.state);
     }
 
     fn draw(&self) -> Option<Scene> {

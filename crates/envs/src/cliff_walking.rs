@@ -1,11 +1,13 @@
 //! The cliff of Sutton and Barto's example 6.6. A fall costs 100 and leads back to the start.
 
 use qsweep_core::Direction::{Down, Left, Right, Up};
-use qsweep_core::{Board, Env, EnvError, Observations, Scene, Shape, Spec, Step, Stream, Terrain};
+use qsweep_core::{
+    Aim, Archive, Board, Env, EnvError, Observations, RewardBounds, Scene, Shape, Spec, Step, Stream, Terrain,
+};
 
 use crate::Layout;
 use crate::grid::Grid;
-use crate::palette::{GREY, WHITE};
+use qsweep_core::palette::{GREY, WHITE};
 
 const COLUMNS: usize = 12;
 const START: usize = 3 * COLUMNS;
@@ -31,8 +33,13 @@ impl CliffWalking {
 
 impl Env for CliffWalking {
     fn spec(&self) -> Spec {
-        // Random play for at most 10,000 steps, and the path along the edge.
-        Spec { score_bounds: Some([-54_000.0, -13.0]), ..Spec::new(Observations::Discrete(GOAL + 1), 4) }
+        // One fall an episode, and the path along the edge. Beside random play's -54,000, every learner would score 1.
+        Spec {
+            score_bounds: Some([-100.0, -13.0]),
+            aim: Some(Aim::Goal),
+            rewards: Some(RewardBounds::each_step([-100.0, -1.0])),
+            ..Spec::new(Observations::Discrete(GOAL + 1), 4)
+        }
     }
 
     fn reset(&mut self, _: &mut Stream, observation: &mut [f32]) -> Result<(), EnvError> {
@@ -47,6 +54,10 @@ impl Env for CliffWalking {
         self.state = if falls { START } else { target };
         observation[0] = self.state as f32;
         Ok(Step::new(if falls { -100.0 } else { -1.0 }, self.state == GOAL))
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.value(&mut self.state);
     }
 
     fn draw(&self) -> Option<Scene> {

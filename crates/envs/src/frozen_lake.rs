@@ -2,7 +2,10 @@
 
 use qsweep_core::Direction::{Down, Left, Right, Up};
 use qsweep_core::settings::Invalid;
-use qsweep_core::{Board, Env, EnvError, Observations, Scene, Spec, Step, Stream, Terrain, choices, settings};
+use qsweep_core::{
+    Aim, Archive, Board, Env, EnvError, Observations, RewardBounds, Scene, Spec, Step, Stream, Terrain, choices,
+    settings,
+};
 
 use crate::grid::Grid;
 use crate::{Layout, map_text};
@@ -75,6 +78,8 @@ impl Env for FrozenLake {
             success_return: Some(self.success_return),
             // Random play almost never arrives. On slippery ice even the best policy falls short of 1.
             score_bounds: Some([0.0, 1.0]),
+            aim: Some(Aim::Goal),
+            rewards: Some(RewardBounds::last_step([0.0, 1.0])),
             ..Spec::new(Observations::Discrete(self.grid.targets.len()), 4)
         }
     }
@@ -94,6 +99,10 @@ impl Env for FrozenLake {
         }
         observation[0] = self.state as f32;
         Ok(Step::new(reward, self.has_ended()))
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.value(&mut self.state);
     }
 
     fn draw(&self) -> Option<Scene> {

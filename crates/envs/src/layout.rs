@@ -3,7 +3,7 @@
 use qsweep_core::{Board, Color, Direction, Point, Scene, Shape, Terrain};
 
 use crate::grid::beside;
-use crate::palette::{GREEN, INK, ORANGE, WHITE};
+use qsweep_core::palette::{GREEN, INK, ORANGE, WHITE};
 
 /// Where the squares of a board lie in a picture.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,8 @@
 //! Moore's mountain car (1990): the engine is too weak for the hill, so the car must rock its way up.
 
-use qsweep_core::{Env, EnvError, Observations, Point, Scene, Shape, Spec, Step, Stream};
+use qsweep_core::{Aim, Archive, Env, EnvError, Observations, Point, RewardBounds, Scene, Shape, Spec, Step, Stream};
 
-use crate::palette::{BLUE, GREEN, GREY, INK, PALE};
+use qsweep_core::palette::{BLUE, GREEN, GREY, INK, PALE};
 
 const LEFT_END: f64 = -1.2;
 const RIGHT_END: f64 = 0.6;
@@ -30,6 +30,8 @@ impl Env for MountainCar {
             success_return: Some(-110.0),
             // Random play, which runs out of time, and about the mean of the best policy.
             score_bounds: Some([-200.0, -97.0]),
+            aim: Some(Aim::Goal),
+            rewards: Some(RewardBounds::each_step([-1.0, -1.0])),
             ..Spec::new(Observations::Continuous(vec![[LEFT_END, RIGHT_END], [-TOP_SPEED, TOP_SPEED]]), 3)
         }
     }
@@ -49,6 +51,10 @@ impl Env for MountainCar {
         self.state = [position, speed];
         observation.copy_from_slice(&self.state.map(|value| value as f32));
         Ok(Step::new(-1.0, position >= FLAG && speed >= 0.0))
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.value(&mut self.state);
     }
 
     fn draw(&self) -> Option<Scene> {

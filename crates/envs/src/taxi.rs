@@ -2,17 +2,19 @@
 
 use qsweep_core::Direction::{Down, Left, Right, Up};
 use qsweep_core::{
-    Actions, Board, Direction, Env, EnvError, Observations, Scene, Shape, Spec, Square, Step, Stream, Terrain,
+    Actions, Aim, Archive, Board, Direction, Env, EnvError, Observations, RewardBounds, Scene, Shape, Spec, Square,
+    Step, Stream, Terrain, settings,
 };
 
 use crate::Layout;
 use crate::grid::beside;
-use crate::palette::{GREEN, INK, ORANGE, PALE, RED, SKY, WHITE, YELLOW};
+use qsweep_core::palette::{GREEN, INK, ORANGE, PALE, RED, SKY, WHITE, YELLOW};
 
 const COLUMNS: usize = 5;
 const SQUARES: usize = 25;
 const MOVES: [Direction; 4] = [Down, Up, Right, Left];
 const PICK_UP: usize = 4;
+const DROP_OFF: usize = 5;
 /// The squares of the red, green, yellow and blue stands.
 const STANDS: [usize; 4] = [0, 4, 20, 23];
 /// The passenger's place when not at a stand.
@@ -26,16 +28,28 @@ static TARGETS: std::sync::LazyLock<[[usize; 4]; SQUARES]> = std::sync::LazyLock
     std::array::from_fn(|from| MOVES.map(|direction| target(from, direction).unwrap_or(from)))
 });
 
-/// Actions are south, north, east, west, pick up and drop off. All are always available.
+settings! {
+    pub struct TaxiSettings {
+        /// Whether only the actions that change something are available, as in Gymnasium's `info["action_mask"]`.
+        action_mask: bool = false;
+    }
+}
+
+/// Actions are south, north, east, west, pick up and drop off.
 #[derive(Default)]
 pub struct Taxi {
     pub square: usize,
     /// A stand, or [`ABOARD`].
     pub passenger: usize,
     pub destination: usize,
+    pub offers_mask: bool,
 }
 
 impl Taxi {
+    pub fn new(settings: TaxiSettings) -> Self {
+        Self { offers_mask: settings.action_mask, ..Self::default() }
+    }
+
     fn observe(&self, observation: &mut [f32]) {
         observation[0] = ((self.square * 5 + self.passenger) * 4 + self.destination) as f32;
     }
@@ -48,6 +62,9 @@ impl Env for Taxi {
             success_return: Some(8.0),
             // The means of random play and of the best policy.
             score_bounds: Some([-770.0, 7.93]),
+            restricts_actions: self.offers_mask,
+            aim: Some(Aim::Goal),
+            rewards: Some(RewardBounds { each_step: [-10.0, -1.0], last_step: [0.0, 20.0] }),
             ..Spec::new(Observations::Discrete(500), 6)
         }
     }
@@ -78,6 +95,22 @@ impl Env for Taxi {
         }
         self.observe(observation);
         Ok(step)
+    }
+
+    fn available(&self) -> Actions<'_> {
+        let changes_something = |action: usize| match action {
+            PICK_UP => STANDS.get(self.passenger) == Some(&self.square),
+            DROP_OFF => self.passenger == ABOARD && STANDS.contains(&self.square),
+            _ => TARGETS[self.square][action] != self.square,
+        };
+        let blocked = (0..=DROP_OFF).filter(|&action| self.offers_mask && !changes_something(action));
+        blocked.fold(Actions::ALL, Actions::without)
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.value(&mut self.square);
+        archive.value(&mut self.passenger);
+        archive.value(&mut self.destination);
     }
 
     fn draw(&self) -> Option<Scene> {

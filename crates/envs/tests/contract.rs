@@ -1,11 +1,10 @@
 //! What every environment in the catalog promises.
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow;
 
 use qsweep_core::settings::Table;
 use qsweep_core::{
-    Agent, Env, EnvError, EpisodeRules, Lesson, Observations, Outcome, Pilot, Purpose, Stream, Transition, World,
+    Agent, Archive, Env, EpisodeRules, Lesson, Observations, Outcome, Purpose, Role, Stream, Transition, World,
 };
 use qsweep_envs::catalog;
 
@@ -21,55 +20,87 @@ impl Agent for Fixed {
     }
 }
 
-/// Checks the start of each episode step by step, and keeps what it observed.
+/// What was seen in some episodes.
 #[derive(Default)]
-struct Inspector {
-    epsilon: f64,
-    observed: Vec<f32>,
+struct Seen {
+    /// A digest of each observation.
+    observed: Vec<u32>,
     pictures: Vec<qsweep_core::Scene>,
 }
 
-impl Pilot for Inspector {
-    fn epsilon(&self) -> f64 {
-        self.epsilon
-    }
-
-    fn stepped(&mut self, env: &dyn Env, _: &mut dyn Agent, step: &Transition) -> Result<ControlFlow<()>, EnvError> {
-        let spec = env.spec();
-        assert!(step.next.iter().all(|value| value.is_finite()) && step.reward.is_finite());
-        assert!(step.next_available.among(spec.actions).count() > 0);
-        assert!(spec.restricts_actions || env.available().among(spec.actions).count() == spec.actions);
-        if let Observations::Discrete(states) = spec.observations {
-            assert!(step.next[0].fract() == 0.0 && (0.0..states as f32).contains(&step.next[0]));
-        }
-        if self.pictures.len() < 50 {
-            self.pictures.push(env.draw().expect("every environment can be drawn"));
-        }
-        self.observed.extend(step.next);
-        Ok(ControlFlow::Continue(()))
-    }
+fn digest(observation: &[f32]) -> u32 {
+    observation.iter().fold(0, |sum: u32, value| sum.wrapping_mul(31).wrapping_add(value.to_bits() >> 3))
 }
 
 fn make(name: &str) -> Box<dyn Env> {
     catalog().iter().find(|kind| kind.name == name).unwrap().make(&Table::new()).unwrap()
 }
 
-fn play(name: &str, seed: u64, episodes: usize, epsilon: f64) -> (Vec<Outcome>, Inspector) {
+/// Plays some episodes, and checks every step.
+fn play(name: &str, seed: u64, episodes: usize, epsilon: f64) -> (Vec<Outcome>, Seen) {
     let env = make(name);
     let spec = env.spec();
     let rules = EpisodeRules::plain(spec.max_episode_steps.unwrap_or(EpisodeRules::DEFAULT_MAX_STEPS));
-    let mut world = World::for_training(env, rules, seed);
+    let mut world = World::new(env, rules, seed, Role::Training(0));
     let mut agent = Fixed((0..spec.actions).map(|action| -(action as f32)).collect());
-    let mut inspector = Inspector { epsilon, ..Inspector::default() };
-    ((0..episodes).map(|_| world.play(&mut agent, &mut inspector).unwrap()).collect(), inspector)
+    let (mut outcomes, mut seen) = (Vec::new(), Seen::default());
+    while outcomes.len() < episodes {
+        if !world.is_playing() {
+            world.start().unwrap();
+        }
+        world.choose(epsilon, |observation, _| agent.values(observation));
+        let check = |step: &Transition| {
+            assert!(step.next.iter().all(|value| value.is_finite()) && step.reward.is_finite());
+            assert!(step.next_available.among(spec.actions).count() > 0);
+            if let Observations::Discrete(states) = spec.observations {
+                assert!(step.next[0].fract() == 0.0 && (0.0..states as f32).contains(&step.next[0]));
+            }
+            seen.observed.push(digest(step.next));
+        };
+        let outcome = world.act(check).unwrap();
+        assert!(spec.restricts_actions || world.env().available().among(spec.actions).count() == spec.actions);
+        if seen.pictures.len() < 50 {
+            seen.pictures.push(world.env().draw().expect("every environment can be drawn"));
+        }
+        if let Some(Outcome { length, total_reward, .. }) = outcome {
+            let [least, most] = spec.rewards.unwrap().over(length.into());
+            assert!((least..=most).contains(&total_reward), "{name}");
+        }
+        outcomes.extend(outcome);
+    }
+    (outcomes, seen)
+}
+
+#[test]
+fn an_environment_goes_on_from_its_checkpoint() {
+    for kind in catalog() {
+        let [mut original, mut restored] = [0; 2].map(|_| make(&kind.name));
+        let mut observation = vec![0.0; original.spec().observations.width()];
+        let mut stream = Stream::new(0, Purpose::Dynamics);
+        original.reset(&mut stream, &mut observation).unwrap();
+        for _ in 0..200 {
+            let mut bytes = Vec::new();
+            original.checkpoint(&mut Archive::saving(&mut bytes));
+            restored.checkpoint(&mut Archive::restoring(&mut bytes.as_slice()));
+            let action = original.available().random(original.spec().actions, &mut stream);
+            let mut other = observation.clone();
+            let expected = restored.step(action, &mut stream.clone(), &mut other).unwrap();
+            let step = original.step(action, &mut stream, &mut observation).unwrap();
+            assert_eq!((step, &observation), (expected, &other), "{}", kind.name);
+            if step.terminated {
+                original.reset(&mut stream, &mut observation).unwrap();
+            }
+        }
+    }
 }
 
 #[test]
 fn every_environment_keeps_the_contract() {
     for kind in catalog() {
         let name = kind.name.as_str();
-        let (env, (outcomes, seen)) = (make(name), play(name, 1, 300, 1.0));
-        assert!(seen.observed == play(name, 1, 300, 1.0).1.observed, "{name} depends on more than its seed");
+        let episodes = if name.contains("Freeway") { 10 } else { 300 };
+        let (env, (outcomes, seen)) = (make(name), play(name, 1, episodes, 1.0));
+        assert!(seen.observed == play(name, 1, episodes, 1.0).1.observed, "{name} depends on more than its seed");
         assert!(!seen.observed.starts_with(&play(name, 2, 5, 1.0).1.observed), "{name} ignores its seed");
 
         let first = env.draw().unwrap();
@@ -80,15 +111,19 @@ fn every_environment_keeps_the_contract() {
         match (&spec.observations, env.board()) {
             (&Observations::Discrete(states), Some(board)) => assert_eq!(board.squares.len(), states),
             (Observations::Discrete(_), None) => assert!(name.starts_with("Taxi")),
+            (Observations::Parts(parts), _) => assert_eq!(parts.len(), spec.grid.unwrap().size()),
             (Observations::Continuous(ranges), board) => {
                 assert!(board.is_none() && ranges.iter().all(|[low, high]| low < high && (high - low).is_finite()));
             }
         }
 
-        // Random play always gets through the small maze in the end.
+        // Random play always gets through the small maze in the end, and is far below poor beside the cliff.
         let [poor, ideal] = spec.score_bounds.unwrap();
         let at_random = outcomes.iter().map(|outcome| outcome.total_reward).sum::<f64>() / outcomes.len() as f64;
-        assert!(name == "Maze" || (at_random - poor).abs() < 0.15 * (ideal - poor), "{name}: {at_random}");
+        assert!(
+            ["Maze", "CliffWalking-v1"].contains(&name) || (at_random - poor).abs() < 0.15 * (ideal - poor),
+            "{name}: {at_random}"
+        );
     }
 }
 

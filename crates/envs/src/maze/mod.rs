@@ -5,13 +5,14 @@ mod wall_form;
 use qsweep_core::Direction::{Down, Left, Right, Up};
 use qsweep_core::settings::Invalid;
 use qsweep_core::{
-    Actions, Board, Direction, Env, EnvError, Level, Observations, Scene, Spec, Square, Step, Stream, Terrain, settings,
+    Actions, Aim, Archive, Board, Direction, Env, EnvError, Level, Observations, RewardBounds, Scene, Spec, Square,
+    Step, Stream, Terrain, settings,
 };
 
 use crate::Layout;
 use crate::grid::{Grid, beside};
 use crate::map_text::{self, Row};
-use crate::palette::WHITE;
+use qsweep_core::palette::WHITE;
 
 const MOVES: [Direction; 4] = [Up, Right, Down, Left];
 
@@ -61,7 +62,7 @@ impl Maze {
 }
 
 /// The moves whose entry in `open` is true.
-fn available(open: [bool; 4]) -> Actions {
+fn available(open: [bool; 4]) -> Actions<'static> {
     (0..4).filter(|&action| !open[action]).fold(Actions::ALL, Actions::without)
 }
 
@@ -86,6 +87,8 @@ impl Env for Maze {
             // Running out of time, and arriving.
             score_bounds: Some([0.0, 1.0]),
             level: Level::Length,
+            aim: Some(Aim::Goal),
+            rewards: Some(RewardBounds::last_step([0.0, 1.0])),
             ..Spec::new(Observations::Discrete(self.grid.targets.len()), 4)
         }
     }
@@ -103,8 +106,12 @@ impl Env for Maze {
         Ok(Step::new(f64::from(arrived), arrived))
     }
 
-    fn available(&self) -> Actions {
+    fn available(&self) -> Actions<'_> {
         self.grid.board.squares[self.state].available
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.value(&mut self.state);
     }
 
     fn draw(&self) -> Option<Scene> {
