@@ -1,16 +1,26 @@
-//! A multilayer perceptron with Adam, on candle and on SIMD. It knows nothing of reinforcement learning.
+//! A network with its optimiser, on candle and on SIMD. It knows nothing of replay or of TD targets.
 //!
-//! There is one seam: [`Network::fit`] runs forward, lets the caller turn outputs into output
-//! gradients, then runs backward and Adam. So a loss is written once, as slice code. candle's autograd
-//! is the readable definition, and the oracle that the SIMD path is tested against.
+//! Both backends build their network from one list of layers, `qsweep_core::model::Architecture`. There is one seam:
+//! [`Network::fit`] runs forward, lets the caller turn outputs into their gradients, and then runs backward and the
+//! optimiser. So a loss is written once, as slice code. candle's autograd is the readable definition, and the oracle
+//! that the SIMD path is tested against.
 
-mod architecture;
+mod batch;
 mod candle;
+pub mod distribution;
+mod dueling;
+mod initial;
 mod network;
+mod noise;
+mod optimizer;
+mod settings;
 mod simd;
 #[cfg(test)]
 mod tests;
 
-pub use architecture::{Architecture, Inputs, LAYER_NORM_EPSILON, TensorShape};
-pub use network::{Backend, Batch, Network, Optimizer};
+pub use batch::{Batch, Packing};
+pub use initial::{InitialWeights, initial_tensors};
+pub use network::{Backend, Network};
+pub use optimizer::{LearningRate, Optimizer, Rule};
+pub use settings::{NetworkPlan, NetworkSettings};
 pub use simd::SimdLevel;

@@ -1,12 +1,13 @@
-//! The network as callers see it: either backend, behind the optional dueling head.
+//! The network as callers see it, on either backend.
 
-use crate::candle::CandleMlp;
-use crate::simd::{SAMPLES_AT_ONCE, SimdMlp};
-use crate::{Architecture, SimdLevel};
+use qsweep_core::model::{Architecture, Layer};
+use qsweep_core::{Archive, Snapshot, Stream};
 
-pub(crate) const BETA1: f64 = 0.9;
-pub(crate) const BETA2: f64 = 0.999;
-pub(crate) const ADAM_EPSILON: f64 = 1e-8;
+use crate::candle::CandleNetwork;
+use crate::distribution::ActionValues;
+use crate::noise::Noise;
+use crate::simd::{SAMPLES_AT_ONCE, SimdNetwork};
+use crate::{Batch, Optimizer, SimdLevel, dueling};
 
 /// What does the arithmetic.
 #[derive(Clone, Copy, Debug)]
@@ -17,120 +18,129 @@ pub enum Backend {
     Candle,
 }
 
-/// Adam with PyTorch's defaults.
-#[derive(Clone, Copy, Debug)]
-pub struct Optimizer {
-    /// The step size.
-    pub learning_rate: f64,
-    /// A longer gradient is scaled down to this norm.
-    pub max_gradient_norm: Option<f64>,
-}
-
-impl Optimizer {
-    /// What PyTorch's `clip_grad_norm_` multiplies the gradient by.
-    pub(crate) fn clip_factor(&self, squared_norm: impl FnOnce() -> f64) -> f64 {
-        self.max_gradient_norm.map_or(1.0, |most| (most / (squared_norm().sqrt() + 1e-6)).min(1.0))
-    }
-}
-
-/// Some samples, picked from a table of them. Picking here saves the caller a copy.
-#[derive(Clone, Copy, Debug)]
-pub struct Batch<'a> {
-    /// The samples.
-    pub table: &'a [f32],
-    /// The distance from the start of one to the next.
-    pub stride: usize,
-    /// The ones to use, in order.
-    pub picks: &'a [u32],
-}
-
-impl<'a> Batch<'a> {
-    /// A batch of one.
-    pub fn one(sample: &'a [f32]) -> Self {
-        Self { table: sample, stride: sample.len(), picks: &[0] }
-    }
-
-    /// The picked samples, each `width` numbers long.
-    pub fn samples(self, width: usize) -> impl Iterator<Item = &'a [f32]> {
-        self.picks.iter().map(move |&pick| &self.table[pick as usize * self.stride..][..width])
-    }
-}
-
+/// All the layers up to the last linear one.
 enum Engine {
-    Simd(SimdMlp),
-    Candle(CandleMlp),
+    Simd(Box<SimdNetwork>),
+    Candle(CandleNetwork),
 }
 
-/// A network with its optimizer. Outputs are flat slices, one sample after another.
+/// A network with the state of its optimiser. Outputs are flat slices, one sample after another.
 pub struct Network {
     architecture: Architecture,
     engine: Engine,
-    /// The last layer's outputs, and their gradients.
-    heads: [Vec<f32>; 2],
-    /// With a dueling head, the combined outputs and their gradients.
-    combined: [Vec<f32>; 2],
+    /// The outputs of the last linear layer, which has `head_width` for each sample, and their deltas.
+    head: [Vec<f32>; 2],
+    head_width: usize,
+    /// The outputs of the dueling layer and its room to work in; empty without one.
+    dueling: [Vec<f32>; 2],
+    /// The outputs for the actions taken, and their deltas.
+    taken: [Vec<f32>; 2],
+    action_values: ActionValues,
+    noise: Vec<Noise>,
+    is_muted: bool,
 }
 
 impl Network {
     /// A network with these parameters, which are laid out as [`Architecture::tensors`] says.
-    /// `batch` is the most samples that one call may pass.
+    /// `batch` is the most samples that one call may pass. Noisy layers are silent until noise is drawn.
     pub fn new(architecture: &Architecture, tensors: &[Vec<f32>], backend: Backend, batch: usize) -> Self {
-        let engine = match backend {
-            Backend::Simd(level) => Engine::Simd(SimdMlp::new(architecture, tensors, level, batch)),
-            Backend::Candle => Engine::Candle(candle(CandleMlp::new(architecture, tensors))),
+        let (engine, level) = match backend {
+            Backend::Simd(level) => (Engine::Simd(SimdNetwork::new(architecture, tensors, level, batch).into()), level),
+            Backend::Candle => (Engine::Candle(candle(CandleNetwork::new(architecture, tensors))), SimdLevel::best()),
         };
-        let buffers =
-            || std::array::from_fn(|_| vec![0.0; batch.next_multiple_of(SAMPLES_AT_ONCE) * (architecture.outputs + 1)]);
-        Self { architecture: architecture.clone(), engine, heads: buffers(), combined: buffers() }
+        let atoms = architecture.outputs.atoms();
+        let is_dueling = architecture.layers.contains(&Layer::Dueling);
+        let head_width = architecture.width() + if is_dueling { atoms } else { 0 };
+        let dueling_sizes = if is_dueling { [batch * architecture.width(), atoms] } else { [0, 0] };
+        Self {
+            architecture: architecture.clone(),
+            engine,
+            head: std::array::from_fn(|_| vec![0.0; batch.next_multiple_of(SAMPLES_AT_ONCE) * head_width]),
+            head_width,
+            dueling: dueling_sizes.map(|size| vec![0.0; size]),
+            taken: std::array::from_fn(|_| vec![0.0; batch * atoms]),
+            action_values: ActionValues::new(architecture.outputs, batch * architecture.actions, level),
+            noise: Noise::silent(architecture),
+            is_muted: false,
+        }
     }
 
-    /// The network's shape.
+    /// The network's layers.
     pub fn architecture(&self) -> &Architecture {
         &self.architecture
     }
 
-    /// The outputs for a batch. On the SIMD path a sample's outputs do not depend on the others.
+    /// Every action's atoms, for a batch. On the SIMD path a sample's outputs do not depend on the others.
     pub fn predict(&mut self, inputs: Batch) -> &[f32] {
-        let samples = self.forward(inputs);
-        let outputs = if self.architecture.dueling { &self.combined[0] } else { &self.heads[0] };
-        &outputs[..samples * self.architecture.outputs]
+        let length = self.forward(inputs);
+        &outputs(&self.head, &self.dueling)[..length]
     }
 
-    /// One step of Adam. `loss_gradient` gets the batch's outputs and fills in the derivative of the
-    /// loss by each, starting from zeros. Returns whether every parameter is still finite.
+    /// Every action's value, for a batch.
+    pub fn values(&mut self, inputs: Batch) -> &[f32] {
+        let length = self.forward(inputs);
+        self.action_values.of(&outputs(&self.head, &self.dueling)[..length])
+    }
+
+    /// One step of the optimiser. `loss_gradient` gets the atoms of the action that each sample has `taken`, and
+    /// fills in the derivative of the loss by each. Returns whether every parameter is still finite.
     pub fn fit(
         &mut self,
         inputs: Batch,
+        taken: &[u32],
         optimizer: &Optimizer,
         loss_gradient: impl FnOnce(&[f32], &mut [f32]),
     ) -> bool {
-        let samples = self.forward(inputs);
-        let (width, dueling) = (self.architecture.outputs, self.architecture.dueling);
-        let [outputs, gradients] = if dueling { &mut self.combined } else { &mut self.heads };
-        let gradients = &mut gradients[..samples * width];
-        gradients.fill(0.0);
-        loss_gradient(&outputs[..samples * width], gradients);
-        let head_gradients = &mut self.heads[1][..samples * (width + usize::from(dueling))];
-        if dueling {
-            for (head, combined) in head_gradients.chunks_exact_mut(width + 1).zip(self.combined[1].chunks_exact(width))
-            {
-                head[0] = combined.iter().sum();
-                let mean = head[0] / width as f32;
-                head[1..].iter_mut().zip(combined).for_each(|(advantage, gradient)| *advantage = gradient - mean);
-            }
+        let length = taken.len() * self.architecture.outputs.atoms();
+        if let Engine::Simd(network) = &mut self.engine
+            && network.can_skip_other_actions()
+        {
+            let [outputs, deltas] = self.taken.each_mut().map(|buffer| &mut buffer[..length]);
+            network.forward_taken(inputs, taken, outputs);
+            loss_gradient(outputs, deltas);
+            network.backward_taken(deltas);
+            return network.descend(optimizer);
         }
+
+        self.forward(inputs);
+        self.pick_outputs(taken);
+        let [outputs, deltas] = &mut self.taken;
+        loss_gradient(&outputs[..length], &mut deltas[..length]);
+        self.spread_deltas(taken);
+        let head_deltas = &self.head[1][..taken.len() * self.head_width];
         match &mut self.engine {
-            Engine::Simd(mlp) => mlp.descend(head_gradients, optimizer),
-            Engine::Candle(mlp) => candle(mlp.descend(head_gradients, optimizer)),
+            Engine::Simd(network) => {
+                network.backward(head_deltas);
+                network.descend(optimizer)
+            }
+            Engine::Candle(network) => candle(network.descend(head_deltas, optimizer)),
         }
     }
 
-    /// Moves the parameters `share` of the way to those of `leader`; a share of 1 copies them exactly.
+    /// Gives the noisy layers, if there are any, new noise.
+    #[inline]
+    pub fn draw_noise(&mut self, stream: &mut Stream) {
+        if !self.noise.is_empty() {
+            self.noise.iter_mut().for_each(|noise| noise.draw(stream));
+            self.pass_on_noise();
+        }
+    }
+
+    /// Turns the noise off, or the same noise on again.
+    #[inline]
+    pub fn mute_noise(&mut self, is_muted: bool) {
+        if !self.noise.is_empty() && self.is_muted != is_muted {
+            self.is_muted = is_muted;
+            self.pass_on_noise();
+        }
+    }
+
+    /// Moves the parameters `share` of the way to those of `leader`, from which they started. A share of 1 copies them.
     ///
     /// # Panics
     /// If the two differ in architecture or backend.
     pub fn follow(&mut self, leader: &Self, share: f32) {
-        assert_eq!(self.architecture, leader.architecture);
+        assert_eq!(self.architecture.layers, leader.architecture.layers);
         match (&mut self.engine, &leader.engine) {
             (Engine::Simd(own), Engine::Simd(leader)) => own.follow(leader, share),
             (Engine::Candle(own), Engine::Candle(leader)) => candle(own.follow(leader, share)),
@@ -141,31 +151,84 @@ impl Network {
     /// The parameters, laid out as [`Architecture::tensors`] says.
     pub fn tensors(&self) -> Vec<Vec<f32>> {
         match &self.engine {
-            Engine::Simd(mlp) => mlp.tensors(),
-            Engine::Candle(mlp) => candle(mlp.tensors()),
+            Engine::Simd(network) => network.tensors(),
+            Engine::Candle(network) => candle(network.tensors()),
         }
     }
 
-    /// Fills the output buffers and returns the number of samples.
+    /// The layers with their parameters.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::Network { architecture: self.architecture.clone(), tensors: self.tensors() }
+    }
+
+    /// Shows `archive` the parameters, the optimiser's state and the noise.
+    pub fn checkpoint(&mut self, archive: &mut Archive) {
+        match &mut self.engine {
+            Engine::Simd(network) => network.checkpoint(archive),
+            Engine::Candle(network) => candle(network.checkpoint(archive)),
+        }
+        archive.value(&mut self.noise);
+        self.pass_on_noise();
+    }
+
+    fn pass_on_noise(&mut self) {
+        let noise = (!self.is_muted).then_some(self.noise.as_slice());
+        match &mut self.engine {
+            Engine::Simd(network) => network.set_noise(noise),
+            Engine::Candle(network) => network.set_noise(noise),
+        }
+    }
+
+    /// Fills the output buffers and returns the number of outputs.
     fn forward(&mut self, inputs: Batch) -> usize {
-        let Architecture { outputs: width, dueling, .. } = self.architecture;
         let samples = inputs.picks.len();
-        let length = samples * (width + usize::from(dueling));
+        let head = &mut self.head[0];
         match &mut self.engine {
             _ if samples == 0 => {}
-            Engine::Simd(mlp) => mlp.forward(inputs, &mut self.heads[0]),
-            Engine::Candle(mlp) => candle(mlp.forward(inputs, &mut self.heads[0][..length])),
+            Engine::Simd(network) => network.forward(inputs, head),
+            Engine::Candle(network) => candle(network.forward(inputs, &mut head[..samples * self.head_width])),
         }
-        if dueling {
-            for (head, combined) in
-                self.heads[0][..length].chunks_exact(width + 1).zip(self.combined[0].chunks_exact_mut(width))
-            {
-                let shift = head[0] - head[1..].iter().sum::<f32>() / width as f32;
-                combined.iter_mut().zip(&head[1..]).for_each(|(output, advantage)| *output = advantage + shift);
+        let width = self.architecture.width();
+        let [outputs, room] = &mut self.dueling;
+        if !outputs.is_empty() {
+            let rows = head.chunks_exact(self.head_width).zip(outputs.chunks_exact_mut(width));
+            rows.take(samples).for_each(|(head, outputs)| dueling::forward(head, outputs, room));
+        }
+        samples * width
+    }
+
+    fn pick_outputs(&mut self, taken: &[u32]) {
+        let atoms = self.architecture.outputs.atoms();
+        let rows = outputs(&self.head, &self.dueling).chunks_exact(self.architecture.width()).zip(taken);
+        for (picked, (row, &action)) in self.taken[0].chunks_exact_mut(atoms).zip(rows) {
+            copy(&row[action as usize * atoms..][..atoms], picked);
+        }
+    }
+
+    fn spread_deltas(&mut self, taken: &[u32]) {
+        let atoms = self.architecture.outputs.atoms();
+        let is_dueling = !self.dueling[0].is_empty();
+        let head_deltas = &mut self.head[1][..taken.len() * self.head_width];
+        head_deltas.fill(0.0);
+        let rows = head_deltas.chunks_exact_mut(self.head_width).zip(taken);
+        for (deltas, (row, &action)) in self.taken[1].chunks_exact(atoms).zip(rows) {
+            if is_dueling {
+                dueling::backward(action as usize, deltas, row);
+            } else {
+                copy(deltas, &mut row[action as usize * atoms..][..atoms]);
             }
         }
-        samples
     }
+}
+
+fn outputs<'a>(head: &'a [Vec<f32>; 2], dueling: &'a [Vec<f32>; 2]) -> &'a [f32] {
+    if dueling[0].is_empty() { &head[0] } else { &dueling[0] }
+}
+
+/// There is mostly one atom, for which a call to `memcpy` would cost ten times the copy.
+#[inline(always)]
+fn copy(from: &[f32], to: &mut [f32]) {
+    if let ([from], [to]) = (from, &mut *to) { *to = *from } else { to.copy_from_slice(from) }
 }
 
 fn candle<T>(result: candle_core::Result<T>) -> T {

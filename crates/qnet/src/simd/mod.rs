@@ -1,35 +1,23 @@
 //! The network on our own vector kernels.
 //!
-//! Three decisions shape this module.
+//! - `network` holds the list of layers, and walks it forward and backward.
+//! - `layers` has a file for each kind of layer, with its forward and its backward pass side by side.
+//! - `shortcuts` has faster ways to do some of those passes. Each is optional: without it, the layer's own pass runs.
+//! - `kernels` has the matrix and the products that both are made of, and `descent` the optimisers.
 //!
-//! - Activations are stored a row per sample, vectors run across a layer's units, and every multiply-add is
-//!   fused. The few sums across lanes use a fixed number of them. So each number is rounded alike at every
-//!   vector width.
-//! - About half of a ReLU layer's outputs are zero. Bit masks say which, and the products between
-//!   hidden layers leave most of them out.
-//! - Most units are on for nearly all of a batch or for nearly none of it, which makes the backward pass
-//!   through the last hidden layer far cheaper still: see `linear_part`.
+//! Activations are stored a row per sample, vectors run across a layer's units, and every multiply-add is fused. The
+//! few sums across lanes use a fixed number of them. So each number is rounded alike at every vector width.
+//! A "delta" is the derivative of the loss by an activation, and a "gradient" its derivative by a parameter.
 
-mod adam;
-mod backward;
-mod dots;
-mod gate;
-mod lanes;
-mod layer;
-mod layer_norm;
-mod level;
-mod linear_part;
-mod matrix;
-mod mlp;
-mod panels;
+mod block;
+mod descent;
+mod kernels;
+mod layers;
+mod network;
 mod parameters;
-mod product;
-mod samples;
-mod scalars;
-mod sparse;
-mod transpose;
-mod zeros;
+mod shortcuts;
+mod signal;
 
-pub(crate) use dots::SAMPLES_AT_ONCE;
-pub use level::SimdLevel;
-pub(crate) use mlp::SimdMlp;
+pub(crate) use kernels::SAMPLES_AT_ONCE;
+pub use kernels::SimdLevel;
+pub(crate) use network::SimdNetwork;

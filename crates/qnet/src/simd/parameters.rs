@@ -1,29 +1,90 @@
-//! A matrix of parameters with its gradient and Adam's moments.
+//! A matrix of parameters with its gradient and the optimiser's moments.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, f32x16};
+use qsweep_core::Archive;
 
-use super::level::Kernel;
-use super::matrix::{LINE, Matrix};
+use super::kernels::{Kernel, LINE, Matrix, SimdLevel};
 
-pub(super) struct Parameters {
+pub struct Parameters {
     pub values: Matrix,
     pub gradient: Matrix,
-    /// The rows that may ever have had a gradient. Adam would leave the others as they are.
-    pub touched: Vec<bool>,
-    /// Adam's moments, each divided by one minus its decay rate, which saves a multiplication.
+    /// The running means of the gradient and of its square, each divided by one minus its decay rate, which saves
+    /// a multiplication.
     pub mean: Matrix,
     pub square: Matrix,
+    /// The rows that may ever have had a gradient, in order. The optimiser would leave the others as they are, so
+    /// the rows of one-hot inputs that never came up cost nothing.
+    pub touched: Vec<u32>,
+    is_touched: Vec<bool>,
 }
 
 impl Parameters {
+    /// No row is touched yet.
     pub fn zeros(rows: usize, columns: usize) -> Self {
         let [values, gradient, mean, square] = std::array::from_fn(|_| Matrix::zeros(rows, columns));
-        Self { values, gradient, touched: vec![true; rows], mean, square }
+        Self { values, gradient, mean, square, touched: Vec::with_capacity(rows), is_touched: vec![false; rows] }
+    }
+
+    #[inline]
+    pub fn touch(&mut self, row: usize) {
+        if !std::mem::replace(&mut self.is_touched[row], true) {
+            let place = self.touched.partition_point(|&other| (other as usize) < row);
+            self.touched.insert(place, row as u32);
+        }
+    }
+
+    /// Touches each row whose count is not zero.
+    #[inline]
+    pub fn touch_counted(&mut self, counts: &[u32]) {
+        let is_new = |(&is_touched, &count): (&bool, &u32)| !is_touched & (count > 0);
+        if self.is_touched.iter().zip(counts).fold(false, |any, row| any | is_new(row)) {
+            (0..self.is_touched.len()).filter(|&row| counts[row] > 0).for_each(|row| self.touch(row));
+        }
+    }
+
+    #[inline]
+    pub fn touch_all(&mut self) {
+        if self.touched.len() < self.is_touched.len() {
+            self.is_touched.fill(true);
+            self.touched.clear();
+            self.touched.extend(0..self.is_touched.len() as u32);
+        }
+    }
+
+    /// The sum of the squared gradients.
+    pub fn squared_norm(&self, level: SimdLevel) -> f64 {
+        level.run(SquaredNorm(self))
+    }
+
+    /// Moves a `share` of the way to `leader`, from which these parameters started.
+    pub fn follow(&mut self, level: SimdLevel, leader: &Self, share: f32) {
+        level.vectorized(
+            #[inline(always)]
+            || {
+                let mut follow_row = |row: usize| {
+                    let pairs = self.values.row_mut(row).iter_mut().zip(leader.values.row(row));
+                    pairs.for_each(|(own, leader)| *own = *own * (1.0 - share) + leader * share);
+                };
+                // Averaging rounds even a number with itself, so only a copy can leave rows out.
+                if share == 1.0 {
+                    leader.touched.iter().for_each(|&row| follow_row(row as usize));
+                } else {
+                    (0..leader.is_touched.len()).for_each(follow_row);
+                }
+            },
+        );
+    }
+
+    pub fn checkpoint(&mut self, archive: &mut Archive) {
+        for matrix in [&mut self.values, &mut self.mean, &mut self.square] {
+            archive.numbers(matrix.values_mut());
+        }
+        archive.value(&mut self.touched);
+        archive.value(&mut self.is_touched);
     }
 }
 
-/// The sum of the squared gradients.
-pub(super) struct SquaredNorm<'a>(pub &'a Parameters);
+struct SquaredNorm<'a>(&'a Parameters);
 
 impl Kernel for SquaredNorm<'_> {
     type Output = f64;
@@ -32,34 +93,14 @@ impl Kernel for SquaredNorm<'_> {
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) -> f64 {
         // A sum across lanes: always sixteen of them, so that the order is the same at every level.
         let mut total = f32x16::splat(simd, 0.0);
-        for (row, &touched) in self.0.touched.iter().enumerate() {
-            if touched {
-                let mut sum = f32x16::splat(simd, 0.0);
-                for lanes in self.0.gradient.row(row).chunks_exact(LINE) {
-                    let gradient = f32x16::from_slice(simd, lanes);
-                    sum = gradient.mul_add_precise(gradient, sum);
-                }
-                total += sum;
+        for &row in &self.0.touched {
+            let mut sum = f32x16::splat(simd, 0.0);
+            for lanes in self.0.gradient.row(row as usize).chunks_exact(LINE) {
+                let gradient = f32x16::from_slice(simd, lanes);
+                sum = gradient.mul_add_precise(gradient, sum);
             }
+            total += sum;
         }
         f64::from(total.reduce_sum())
-    }
-}
-
-/// Moves `own` a share of the way to `leader`.
-pub(super) struct Follow<'a> {
-    pub own: &'a mut Parameters,
-    pub leader: &'a Parameters,
-    pub share: f32,
-}
-
-impl Kernel for Follow<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, _: S) {
-        for (own, leader) in self.own.values.values_mut().iter_mut().zip(self.leader.values.values()) {
-            *own = *own * (1.0 - self.share) + leader * self.share;
-        }
     }
 }

@@ -5,10 +5,10 @@ use fearless_simd::{Simd, SimdFloat};
 use super::level::{Kernel, SimdLevel};
 
 /// The most vectors in a panel.
-pub(super) const WIDEST: usize = 4;
+pub const WIDEST: usize = 4;
 
 /// A routine written once for panels of any width.
-pub(super) trait PanelKernel {
+pub trait PanelKernel {
     /// Whether it has registers for no more than two vectors.
     const NARROW: bool = false;
 
@@ -27,7 +27,7 @@ pub(super) trait PanelKernel {
 /// The kernel's operands must have been checked for these columns.
 #[inline(never)]
 #[expect(unsafe_code, reason = "the bounds are checked once for all panels")]
-pub(super) unsafe fn run_panels<K: PanelKernel>(level: SimdLevel, columns: usize, kernel: &mut K) {
+pub unsafe fn run_panels<K: PanelKernel>(level: SimdLevel, columns: usize, kernel: &mut K) {
     struct Panel<'a, K, const WIDTH: usize>(&'a mut K, usize);
 
     impl<K: PanelKernel, const WIDTH: usize> Kernel for Panel<'_, K, WIDTH> {
@@ -45,7 +45,8 @@ pub(super) unsafe fn run_panels<K: PanelKernel>(level: SimdLevel, columns: usize
     while column < columns {
         // Narrow panels are slower, so the last few share the vectors evenly.
         let left = level.vectors_for(columns - column).min(if K::NARROW { 2 } else { usize::MAX });
-        column += if left == 4 || (left > 6 && left != 9) {
+        let widest_leaves_no_narrow_panel = left == 4 || (left > 6 && left != 9);
+        column += if widest_leaves_no_narrow_panel {
             level.run(Panel::<K, WIDEST>(kernel, column))
         } else if left > 2 {
             level.run(Panel::<K, 3>(kernel, column))

@@ -4,8 +4,8 @@
 use fearless_simd::{Simd, SimdFloat};
 
 use super::Cursor;
-use crate::simd::lanes::{load, relu, store};
-use crate::simd::panels::PanelKernel;
+use crate::simd::kernels::lanes::{load, relu, store};
+use crate::simd::kernels::panels::PanelKernel;
 
 /// The cursor must have just that many `TERMS`.
 pub(super) struct FewTerms<const TERMS: usize>(pub Cursor);
@@ -16,10 +16,12 @@ impl<const TERMS: usize> PanelKernel for FewTerms<TERMS> {
 
     #[inline(always)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize) {
-        let (at, zero) = (Cursor { ..self.0 }, V::splat(simd, 0.0));
+        let at = Cursor { ..self.0 };
+        let zero = V::splat(simd, 0.0);
         // SAFETY: the caller's promise.
         unsafe {
-            let (mut biases, mut vectors) = ([zero; WIDTH], [[zero; WIDTH]; TERMS]);
+            let mut biases = [zero; WIDTH];
+            let mut vectors = [[zero; WIDTH]; TERMS];
             for vector in 0..WIDTH {
                 let column = column + vector * V::LEN;
                 if !at.biases.is_null() {

@@ -1,17 +1,25 @@
-//! LayerNorm followed by ReLU, forward and backward. Its sums run across lanes, so there are always sixteen.
+//! LayerNorm. For each row, with `normal = (input - mean(input)) * scale` and `scale = 1 / sqrt(variance + epsilon)`:
+//!
+//! ```text
+//! forward    output = gain * normal + shift
+//! backward   gain gradient += delta * normal, and shift gradient += delta
+//!            with d = delta * gain: input delta = scale * (d - mean(d) - normal * mean(d * normal))
+//! ```
+//!
+//! Its sums run across lanes, so there are always sixteen.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, f32x16};
+use qsweep_core::model::LAYER_NORM_EPSILON;
 
-use super::lanes::relu;
-use super::level::Kernel;
-use super::matrix::{LINE, Matrix};
-use super::parameters::Parameters;
-use crate::LAYER_NORM_EPSILON;
+use crate::simd::kernels::lanes::relu;
+use crate::simd::kernels::{Kernel, LINE, Matrix, SimdLevel};
+use crate::simd::parameters::Parameters;
+use crate::simd::signal::Signal;
 
-pub(super) const GAIN: usize = 0;
-pub(super) const SHIFT: usize = 1;
+const GAIN: usize = 0;
+const SHIFT: usize = 1;
 
-pub(super) struct LayerNorm {
+pub struct LayerNorm {
     /// The rows [`GAIN`] and [`SHIFT`].
     pub parameters: Parameters,
     /// One for each unit and zero for the padding, which a mean must not be subtracted from.
@@ -21,19 +29,41 @@ pub(super) struct LayerNorm {
 }
 
 impl LayerNorm {
-    pub fn new(units: usize, batch: usize) -> Self {
+    pub fn new(gains: &[f32], shifts: &[f32], rows: usize) -> Self {
+        let units = gains.len();
+        let mut parameters = Parameters::zeros(2, units);
+        parameters.values.row_mut(GAIN)[..units].copy_from_slice(gains);
+        parameters.values.row_mut(SHIFT)[..units].copy_from_slice(shifts);
+        parameters.touch_all();
         let mut present = Matrix::zeros(1, units);
         present.row_mut(0)[..units].fill(1.0);
-        let (centred, inverse_deviations) = (Matrix::zeros(batch, units), vec![0.0; batch]);
-        Self { parameters: Parameters::zeros(2, units), present, centred, inverse_deviations }
+        Self { parameters, present, centred: Matrix::zeros(rows, units), inverse_deviations: vec![0.0; rows] }
+    }
+
+    pub fn tensors(&self) -> [Vec<f32>; 2] {
+        [GAIN, SHIFT].map(|row| self.parameters.values.row(row)[..self.present.columns()].to_vec())
+    }
+
+    /// The forward pass and that of the ReLU after it, in place.
+    pub fn forward_with_relu(&mut self, level: SimdLevel, signal: &mut Signal) {
+        level.run(Normalise { norm: self, outputs: &mut signal.values, samples: signal.rows });
+    }
+
+    /// The ReLU's backward pass adds up these sums anyway.
+    pub fn shift_gradient(&mut self) -> &mut [f32] {
+        self.parameters.gradient.row_mut(SHIFT)
+    }
+
+    /// The rest of the backward pass, in place.
+    pub fn backward(&mut self, level: SimdLevel, signal: &mut Signal) {
+        level.run(Denormalise { norm: self, deltas: &mut signal.deltas, samples: signal.rows });
     }
 }
 
-/// Turns a linear layer's outputs into activations, in place.
-pub(super) struct Normalise<'a> {
-    pub norm: &'a mut LayerNorm,
-    pub outputs: &'a mut Matrix,
-    pub samples: usize,
+struct Normalise<'a> {
+    norm: &'a mut LayerNorm,
+    outputs: &'a mut Matrix,
+    samples: usize,
 }
 
 impl Kernel for Normalise<'_> {
@@ -42,8 +72,10 @@ impl Kernel for Normalise<'_> {
     #[inline(always)]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
         let Self { norm: LayerNorm { parameters, present, centred, inverse_deviations }, outputs, samples } = self;
-        let (share, zero) = (1.0 / outputs.columns() as f32, f32x16::splat(simd, 0.0));
-        let (present, scales) = (present.row(0).as_chunks().0, &mut inverse_deviations[..samples]);
+        let share = 1.0 / outputs.columns() as f32;
+        let zero = f32x16::splat(simd, 0.0);
+        let present = present.row(0).as_chunks().0;
+        let scales = &mut inverse_deviations[..samples];
         let line = |lanes: &[f32; LINE]| f32x16::load_array_ref(simd, lanes);
         // Each stage goes over all samples, so that the processor can overlap their long chains of sums.
         // A sample's place in `scales` holds its mean, then its variance, and then its scale.
@@ -55,7 +87,8 @@ impl Kernel for Normalise<'_> {
             *mean = sum.reduce_sum() * share;
         }
         for ((outputs, centred), scale) in outputs.lines().zip(centred.lines_mut()).zip(&mut *scales) {
-            let (mean, mut squares) = (*scale, zero);
+            let mean = *scale;
+            let mut squares = zero;
             for ((output, centred), present) in outputs.iter().zip(centred).zip(present) {
                 let x = line(present).mul_add_precise(-mean, line(output));
                 squares = x.mul_add_precise(x, squares);
@@ -73,12 +106,10 @@ impl Kernel for Normalise<'_> {
     }
 }
 
-/// Turns the gradients of LayerNorm's outputs into those of its inputs, in place, and fills in the
-/// gradient of its gains.
-pub(super) struct Denormalise<'a> {
-    pub norm: &'a mut LayerNorm,
-    pub deltas: &'a mut Matrix,
-    pub samples: usize,
+struct Denormalise<'a> {
+    norm: &'a mut LayerNorm,
+    deltas: &'a mut Matrix,
+    samples: usize,
 }
 
 impl Kernel for Denormalise<'_> {
@@ -87,24 +118,29 @@ impl Kernel for Denormalise<'_> {
     #[inline(always)]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
         let Self { norm: LayerNorm { parameters, present, centred, inverse_deviations }, deltas, samples } = self;
-        let (share, zero) = (1.0 / deltas.columns() as f32, f32x16::splat(simd, 0.0));
+        let share = 1.0 / deltas.columns() as f32;
+        let zero = f32x16::splat(simd, 0.0);
         let [present, gains] = [present.row(0), parameters.values.row(GAIN)].map(|row| row.as_chunks().0);
         let line = |lanes: &[f32; LINE]| f32x16::load_array_ref(simd, lanes);
         let gradients = parameters.gradient.row_mut(GAIN).as_chunks_mut().0;
         gradients.fill([0.0; LINE]);
         for ((deltas, centred), &scale) in deltas.lines_mut().zip(centred.lines()).zip(&inverse_deviations[..samples]) {
-            let (mut sum, mut along) = (zero, zero);
+            let mut sum = zero;
+            let mut along = zero;
             for ((lanes, centred), (gain, gradient)) in
                 deltas.iter_mut().zip(centred).zip(gains.iter().zip(&mut *gradients))
             {
-                let (delta, centred) = (line(lanes) * scale, line(centred));
+                let delta = line(lanes) * scale;
+                let centred = line(centred);
                 delta.mul_add_precise(centred, line(gradient)).store_array(gradient);
                 let delta = delta * line(gain);
-                (sum, along) = (sum + delta, delta.mul_add_precise(centred, along));
+                sum += delta;
+                along = delta.mul_add_precise(centred, along);
                 delta.store_array(lanes);
             }
             // What is left is to take out the parts along the mean and along the sample itself.
-            let (mean, along) = (sum.reduce_sum() * share, along.reduce_sum() * (share * scale * scale));
+            let mean = sum.reduce_sum() * share;
+            let along = along.reduce_sum() * (share * scale * scale);
             for ((lanes, centred), present) in deltas.iter_mut().zip(centred).zip(present) {
                 let delta = line(present).mul_add_precise(-mean, line(lanes));
                 line(centred).mul_add_precise(-along, delta).store_array(lanes);

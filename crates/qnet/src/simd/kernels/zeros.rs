@@ -2,15 +2,21 @@
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x8};
 
-use super::level::Kernel;
+use super::level::{Kernel, SimdLevel};
 use super::matrix::Matrix;
 
 /// A bit for each number of a matrix, padding included, from the lowest bit of the first byte.
-pub(super) struct Zeros(Vec<u8>);
+pub struct Zeros(Vec<u8>);
 
 impl Zeros {
     pub fn for_matrix(matrix: &Matrix) -> Self {
         Self(vec![0; Self::length(matrix.values())])
+    }
+
+    /// Records which numbers in the first `rows` of the matrix are zero.
+    #[inline(always)]
+    pub fn find(&mut self, level: SimdLevel, matrix: &Matrix, rows: usize) {
+        level.run(FindZeros { matrix, rows, found: self });
     }
 
     /// The bytes that these numbers need. A word read from the end of the last row runs past them.
@@ -25,11 +31,10 @@ impl Zeros {
     }
 }
 
-/// Records which numbers in the first `rows` of a matrix are zero.
-pub(super) struct FindZeros<'a> {
-    pub matrix: &'a Matrix,
-    pub rows: usize,
-    pub found: &'a mut Zeros,
+struct FindZeros<'a> {
+    matrix: &'a Matrix,
+    rows: usize,
+    found: &'a mut Zeros,
 }
 
 impl Kernel for FindZeros<'_> {

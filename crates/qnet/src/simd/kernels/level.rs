@@ -12,7 +12,7 @@ pub struct SimdLevel {
 }
 
 /// A routine written once for vectors `V` of any width.
-pub(super) trait Kernel {
+pub(crate) trait Kernel {
     type Output;
     /// Must be `#[inline(always)]`, or it is compiled without the level's instructions.
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) -> Self::Output;
@@ -54,15 +54,32 @@ impl SimdLevel {
         Self { lanes: 16, ..self }
     }
 
+    /// Runs plain code, which the compiler may turn into this level's instructions. The closure and all that it
+    /// calls must be `#[inline(always)]`.
+    #[inline(always)]
+    pub fn vectorized<T>(self, work: impl FnOnce() -> T) -> T {
+        struct Plain<F>(F);
+
+        impl<T, F: FnOnce() -> T> Kernel for Plain<F> {
+            type Output = T;
+
+            #[inline(always)]
+            fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, _: S) -> T {
+                self.0()
+            }
+        }
+        self.run(Plain(work))
+    }
+
     /// The vectors that it takes to hold so many numbers.
     #[inline(always)]
-    pub(super) fn vectors_for(self, numbers: usize) -> usize {
+    pub(crate) fn vectors_for(self, numbers: usize) -> usize {
         // The lanes are a power of two, which the compiler cannot know.
         (numbers + self.lanes - 1) >> self.lanes.trailing_zeros()
     }
 
     #[inline(always)]
-    pub(super) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+    pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
         #[cfg(test)]
         if self.lanes == 16 {
             return dispatch!(self.level, simd => kernel.run::<_, fearless_simd::f32x16<_>>(simd));

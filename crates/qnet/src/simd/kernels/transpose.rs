@@ -7,10 +7,10 @@ use super::level::Kernel;
 use super::matrix::Matrix;
 
 /// The side of the blocks that are transposed at once.
-pub(super) const BLOCK: usize = 4;
+pub const BLOCK: usize = 4;
 
 /// Both matrices must have whole blocks of rows.
-pub(super) struct Transpose<'a> {
+pub struct Transpose<'a> {
     pub from: &'a Matrix,
     pub to: &'a mut Matrix,
 }
@@ -22,7 +22,8 @@ impl Kernel for Transpose<'_> {
     #[expect(unsafe_code, reason = "a block's eight bounds checks would cost as much as its shuffles")]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
         let Self { from, to } = self;
-        let (rows, columns) = (to.columns().div_ceil(BLOCK), from.columns().div_ceil(BLOCK));
+        let rows = to.columns().div_ceil(BLOCK);
+        let columns = from.columns().div_ceil(BLOCK);
         assert!(rows * BLOCK <= from.rows() && columns * BLOCK <= to.rows());
         let (from_stride, to_stride) = (from.stride(), to.stride());
         let (from, to) = (from.values().as_ptr(), to.values_mut().as_mut_ptr());

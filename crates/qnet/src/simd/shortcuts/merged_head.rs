@@ -1,4 +1,4 @@
-//! The cheap way back through the last hidden layer.
+//! The backward pass of the last hidden layer, when few outputs follow it.
 //!
 //! Most units are on for nearly all of a batch or for nearly none of it. If each did only what it mostly does, the
 //! layer would be linear, and would merge with the last layer into one with only a few outputs. So the pass goes
@@ -11,57 +11,77 @@
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, u32x16};
 
-use super::backward::dense_backward;
-use super::gate::{Firing, GROUP, whole_group};
-use super::lanes::{bits_where, load, set_bits, store};
-use super::layer::Layer;
-use super::level::SimdLevel;
-use super::matrix::{LINE, Matrix};
-use super::panels::{PanelKernel, run_panels};
-use super::product::Product;
-use super::scalars::Scalars;
-use super::sparse::SparseBackward;
+use super::active_pairs::add_pairs;
+use crate::simd::block::Block;
+use crate::simd::kernels::lanes::{bits_where, load, set_bits, store};
+use crate::simd::kernels::panels::{PanelKernel, run_panels};
+use crate::simd::kernels::{LINE, Matrix, Product, Scalars, SimdLevel};
+use crate::simd::layers::linear::{Linear, backward_through};
+use crate::simd::layers::relu::{GROUP, Relu, whole_group};
+
+/// With no more outputs than this, the last layer is a small part of any network.
+pub const FEW_OUTPUTS: usize = 7;
 
 /// The two layers merged. Each matrix has a row per output.
-pub(super) struct LinearPart {
+pub struct MergedHead {
     /// The last layer's weights, with zeros for the units that are mostly off.
     paths: Matrix,
     weights: Matrix,
     gradient: Matrix,
 }
 
-impl LinearPart {
-    pub fn new(layers: &[Layer]) -> Self {
-        let (outputs, units, inputs) = match layers {
-            [_, .., hidden, last] => (last.units, hidden.units, hidden.inputs),
-            _ => (0, 0, 0),
-        };
-        let [paths, weights, gradient] = [units, inputs, inputs].map(|columns| Matrix::zeros(outputs, columns));
-        Self { paths, weights, gradient }
+impl MergedHead {
+    pub fn if_it_pays(blocks: &[Block], batch: usize) -> Option<Self> {
+        let [.., below, hidden, last] = blocks else { return None };
+        let outputs = last.linear.units;
+        let units = hidden.linear.units;
+        let inputs = below.linear.units;
+        // For each input, the merged layer adds this much work, and about a third of the pairs are saved.
+        let added = outputs * (units + batch);
+        let saved = units * batch / 3;
+        let pays = hidden.goes_back_by_pairs() && (outputs <= FEW_OUTPUTS || added < saved);
+        pays.then(|| {
+            let [paths, weights, gradient] = [units, inputs, inputs].map(|columns| Matrix::zeros(outputs, columns));
+            Self { paths, weights, gradient }
+        })
     }
 
-    /// Fills in `layer`'s weight gradient and `below`'s deltas. [`restore_zeros`] must follow `below`'s gate.
-    pub fn backward(&mut self, level: SimdLevel, output_deltas: Scalars, [below, layer, last]: [&mut Layer; 3]) {
-        let samples = output_deltas.parts().1.rows;
+    /// Goes back through `hidden`, which has the deltas of its outputs, and through the activation of `below`.
+    pub fn backward(
+        &mut self,
+        level: SimdLevel,
+        output_deltas: Scalars,
+        below: &mut Block,
+        hidden: &mut Block,
+        last: &Linear,
+    ) {
+        hidden.backward_activation(level);
+        let Block { linear, relu: Some(relu), outputs, .. } = hidden else { return };
+        let samples = outputs.rows;
         let most = most(samples);
         for output in 0..last.units {
-            let weights = last.weights.values.row(output).iter().zip(&layer.firing.counts);
+            let weights = last.weights.in_use().row(output).iter().zip(&relu.counts);
             for (path, (&weight, &times)) in self.paths.row_mut(output).iter_mut().zip(weights) {
                 *path = if times > most { weight } else { 0.0 };
             }
         }
         let paths = Scalars::of(&self.paths, last.units);
-        Product::new(&mut self.weights, paths, &layer.weights.values).run(level);
-        dense_backward(level, output_deltas, &self.weights, &mut self.gradient, below);
-        Product::new(&mut layer.weights.gradient, paths.transposed(), &self.gradient).run(level);
-        SparseBackward { layer, below, samples, most }.run(level);
+        let (weights, gradient) = linear.weights.with_gradient();
+        Product::new(self.weights.view_mut(), paths, weights.view()).run(level);
+        backward_through(level, output_deltas, &self.weights, &mut self.gradient, &mut below.outputs);
+        Product::new(gradient.view_mut(), paths.transposed(), self.gradient.view()).run(level);
+        add_pairs(level, linear, relu, outputs, &mut below.outputs, most);
 
         // Nothing flows back from a sample that turns no unit on.
         for group in 0..samples.div_ceil(GROUP) {
-            let heard = layer.firing.group(group).iter().fold(0, |any, mask| any | mask);
+            let heard = relu.group(group).iter().fold(0, |any, mask| any | mask);
             for sample in set_bits((whole_group(group, samples) & !heard).into()) {
-                below.deltas.row_mut(group * GROUP + sample).fill(0.0);
+                below.outputs.deltas.row_mut(group * GROUP + sample).fill(0.0);
             }
+        }
+        below.backward_activation(level);
+        if let Some(inputs) = &below.relu {
+            restore_zeros(level, &mut linear.weights.learnt.gradient, relu, inputs, samples);
         }
     }
 }
@@ -72,9 +92,9 @@ fn most(samples: usize) -> u32 {
 }
 
 /// Zeroes the gradient between each unit that had exceptions subtracted and the inputs that it is never on with.
-pub(super) fn restore_zeros(level: SimdLevel, layer: &mut Layer, below: &Layer, samples: usize) {
-    let (gradient, units, inputs) = (&mut layer.weights.gradient, &layer.firing, &below.firing);
-    let (groups, columns) = (samples.div_ceil(GROUP), gradient.columns());
+fn restore_zeros(level: SimdLevel, gradient: &mut Matrix, units: &Relu, inputs: &Relu, samples: usize) {
+    let groups = samples.div_ceil(GROUP);
+    let columns = gradient.columns();
     assert!([units, inputs].iter().all(|firing| groups * firing.counts.len() <= firing.masks.len()));
     assert!(groups > 0 && columns.next_multiple_of(LINE) <= inputs.counts.len());
     // SAFETY: just checked.
@@ -83,8 +103,8 @@ pub(super) fn restore_zeros(level: SimdLevel, layer: &mut Layer, below: &Layer, 
 
 struct RestoreZeros<'a> {
     gradient: &'a mut Matrix,
-    units: &'a Firing,
-    inputs: &'a Firing,
+    units: &'a Relu,
+    inputs: &'a Relu,
     samples: usize,
 }
 
@@ -92,8 +112,11 @@ impl PanelKernel for RestoreZeros<'_> {
     #[inline(always)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize) {
         let Self { units, inputs, samples, .. } = *self;
-        let (rows, stride, none) = (self.gradient.rows(), self.gradient.stride(), V::splat(simd, 0.0).to_bits());
-        let (gradient, groups) = (self.gradient.values_mut().as_mut_ptr(), samples.div_ceil(GROUP));
+        let rows = self.gradient.rows();
+        let stride = self.gradient.stride();
+        let gradient = self.gradient.values_mut().as_mut_ptr();
+        let groups = samples.div_ceil(GROUP);
+        let none = V::splat(simd, 0.0).to_bits();
         let (unit_masks, unit_stride) = (units.masks.as_ptr(), units.counts.len());
         let (input_masks, input_stride) = (inputs.masks.as_ptr().cast::<f32>(), inputs.counts.len());
         for (line, counts) in units.counts.as_chunks::<LINE>().0.iter().enumerate() {
@@ -103,7 +126,8 @@ impl PanelKernel for RestoreZeros<'_> {
                 assert!(unit < rows);
                 // SAFETY: `restore_zeros` has checked every group, and the caller the columns.
                 unsafe {
-                    let (mut together, mut group) = ([none; WIDTH], 0);
+                    let mut together = [none; WIDTH];
+                    let mut group = 0;
                     while group < groups {
                         let mask =
                             V::splat(simd, f32::from_bits(*unit_masks.add(group * unit_stride + unit))).to_bits();

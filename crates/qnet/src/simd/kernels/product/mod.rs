@@ -10,35 +10,36 @@ use std::ptr::null;
 use self::few_terms::FewTerms;
 use self::tiles::Tiles;
 use super::level::SimdLevel;
-use super::matrix::Matrix;
+use super::matrix::{Matrix, View, ViewMut};
 use super::panels::run_panels;
 use super::scalars::{Scalars, Shape};
 
 /// `out[row][column] = biases[column] + sum over term of scalars[row][term] * vectors[term][column]`
-pub(super) struct Product<'a> {
-    pub out: &'a mut Matrix,
+pub struct Product<'a> {
+    pub out: ViewMut<'a>,
     pub scalars: Scalars<'a>,
-    pub vectors: &'a Matrix,
+    pub vectors: View<'a>,
     pub biases: Option<&'a Matrix>,
     pub then_relu: bool,
 }
 
 impl<'a> Product<'a> {
     #[inline(always)]
-    pub fn new(out: &'a mut Matrix, scalars: Scalars<'a>, vectors: &'a Matrix) -> Self {
+    pub fn new(out: ViewMut<'a>, scalars: Scalars<'a>, vectors: View<'a>) -> Self {
         Self { out, scalars, vectors, biases: None, then_relu: false }
     }
 
     #[inline(always)]
     pub fn run(self, level: SimdLevel) {
-        let Self { out, scalars, vectors, biases, then_relu } = self;
-        let ((scalars, shape, zeros), columns) = (scalars.parts(), out.columns());
+        let Self { mut out, scalars, vectors, biases, then_relu } = self;
+        let (scalars, shape, zeros) = scalars.parts();
+        let columns = out.columns();
         assert!(shape.terms > 0 && out.holds(shape.rows, columns) && vectors.holds(shape.terms, columns));
         assert!(biases.is_none_or(|biases| biases.holds(1, columns)));
         let whole = Cursor {
             shape,
             scalars: scalars.as_ptr(),
-            zeros: zeros.map_or(null(), |zeros| zeros.bytes().as_ptr()),
+            zeros: zeros.map_or(null(), <[u8]>::as_ptr),
             vectors: vectors.values().as_ptr(),
             vector_stride: vectors.stride(),
             biases: biases.map_or(null(), |biases| biases.values().as_ptr()),

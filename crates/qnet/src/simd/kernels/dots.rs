@@ -1,23 +1,24 @@
-//! The forward pass of the last layer, whose few outputs would waste most of a vector across them.
+//! A product with few columns, which would waste most of a vector across them, as dot products of rows.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdSplit, f32x4, f32x8};
 
 use super::lanes::load;
 use super::level::Kernel;
-use super::matrix::Matrix;
+use super::matrix::View;
 
 /// This sums across lanes, so it has the same number of them at every level.
 const LANES: usize = 8;
 /// The inputs and `out` need room for whole blocks of this many samples.
-pub(crate) const SAMPLES_AT_ONCE: usize = 4;
+pub const SAMPLES_AT_ONCE: usize = 4;
 
-/// `out[sample][unit] = biases[unit] + inputs[sample] . weights[unit]`, with the rows of `out` end to end.
-pub(super) struct Dots<'a> {
+/// `out[sample][unit] = biases[unit] + inputs[sample] . weights[unit]`, for as many units as there are biases.
+pub struct Dots<'a> {
     pub out: &'a mut [f32],
+    pub out_stride: usize,
     pub samples: usize,
-    pub inputs: &'a Matrix,
-    pub weights: &'a Matrix,
-    pub biases: &'a Matrix,
+    pub inputs: View<'a>,
+    pub weights: View<'a>,
+    pub biases: &'a [f32],
 }
 
 impl Kernel for Dots<'_> {
@@ -26,12 +27,14 @@ impl Kernel for Dots<'_> {
     #[inline(always)]
     #[expect(unsafe_code, reason = "checked, these short loops take three times as long")]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
-        let Self { out, samples, inputs, weights, biases } = self;
-        let (units, length, stride) = (biases.columns(), inputs.columns().next_multiple_of(LANES), inputs.stride());
-        let (blocks, biases) = (samples.div_ceil(SAMPLES_AT_ONCE), &biases.values()[..units]);
+        let Self { out, out_stride, samples, inputs, weights, biases } = self;
+        let units = biases.len();
+        let length = inputs.columns().next_multiple_of(LANES);
+        let stride = inputs.stride();
+        let blocks = samples.div_ceil(SAMPLES_AT_ONCE);
         assert!(SAMPLES_AT_ONCE * blocks <= inputs.rows() && weights.holds(units, inputs.columns()));
         // Knowing that no row is empty, the compiler sets the sums up only once.
-        assert!(length > 0 && SAMPLES_AT_ONCE * blocks * units <= out.len());
+        assert!(length > 0 && units <= out_stride && SAMPLES_AT_ONCE * blocks * out_stride <= out.len());
         // Two units at a time share their loads; an odd one pairs with itself.
         for pair in (0..units.div_ceil(2)).map(|pair| [2 * pair, (2 * pair + 1).min(units - 1)]) {
             let start = |unit: usize| {
@@ -42,9 +45,11 @@ impl Kernel for Dots<'_> {
             unsafe {
                 let weights =
                     [weights.values().as_ptr().add(pair[0] * stride), weights.values().as_ptr().add(pair[1] * stride)];
-                let (mut inputs, mut out) = (inputs.values().as_ptr(), out.as_mut_ptr());
+                let mut inputs = inputs.values().as_ptr();
+                let mut out = out.as_mut_ptr();
                 for _ in 0..blocks {
-                    let (mut sums, mut column) = (start, 0);
+                    let mut sums = start;
+                    let mut column = 0;
                     while column < length {
                         for row in 0..SAMPLES_AT_ONCE {
                             let input: f32x8<S> = load(simd, inputs.add(row * stride + column));
@@ -57,10 +62,10 @@ impl Kernel for Dots<'_> {
                     }
                     for (sums, &unit) in sums.iter().zip(&pair) {
                         for (row, &total) in totals(*sums).as_array().iter().enumerate() {
-                            *out.add(row * units + unit) = total;
+                            *out.add(row * out_stride + unit) = total;
                         }
                     }
-                    (inputs, out) = (inputs.add(SAMPLES_AT_ONCE * stride), out.add(SAMPLES_AT_ONCE * units));
+                    (inputs, out) = (inputs.add(SAMPLES_AT_ONCE * stride), out.add(SAMPLES_AT_ONCE * out_stride));
                 }
             }
         }

@@ -1,18 +1,20 @@
 //! The left operand of a product, whose numbers are broadcast.
 
+use std::ops::Range;
+
 use super::matrix::Matrix;
 use super::zeros::Zeros;
 
 /// Numbers by row and term, read along either axis. Every constructor checks that they are all there.
 #[derive(Clone, Copy)]
-pub(super) struct Scalars<'a> {
+pub struct Scalars<'a> {
     values: &'a [f32],
     shape: Shape,
-    zeros: Option<&'a Zeros>,
+    zeros: Option<&'a [u8]>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub struct Shape {
     pub rows: usize,
     pub terms: usize,
     pub row_stride: usize,
@@ -30,16 +32,26 @@ impl<'a> Scalars<'a> {
     /// The first rows of a matrix.
     #[inline(always)]
     pub fn of(matrix: &'a Matrix, rows: usize) -> Self {
-        assert!(rows <= matrix.rows());
-        let shape = Shape { rows, terms: matrix.columns(), row_stride: matrix.stride(), term_stride: 1 };
-        Self { values: matrix.values(), shape, zeros: None }
+        Self::of_rows(matrix, 0..rows)
+    }
+
+    #[inline(always)]
+    pub fn of_rows(matrix: &'a Matrix, rows: Range<usize>) -> Self {
+        assert!(rows.start <= rows.end && rows.end <= matrix.rows());
+        let shape = Shape { rows: rows.len(), terms: matrix.columns(), row_stride: matrix.stride(), term_stride: 1 };
+        Self { values: &matrix.values()[rows.start * matrix.stride()..], shape, zeros: None }
     }
 
     /// The same, but a tile leaves out the terms that are zero in all its rows, which changes no finite sum.
     #[inline(always)]
-    pub fn skipping(zeros: &'a Zeros, matrix: &'a Matrix, rows: usize) -> Self {
+    pub fn skipping(zeros: &'a Zeros, matrix: &'a Matrix, rows: Range<usize>) -> Self {
         assert!(Zeros::length(matrix.values()) <= zeros.bytes().len());
-        Self { zeros: Some(zeros), ..Self::of(matrix, rows) }
+        Self { zeros: Some(&zeros.bytes()[rows.start * (matrix.stride() / 8)..]), ..Self::of_rows(matrix, rows) }
+    }
+
+    #[inline(always)]
+    pub fn rows(self) -> usize {
+        self.shape.rows
     }
 
     /// One row of ones, which sums the rows of the other operand.
@@ -56,7 +68,7 @@ impl<'a> Scalars<'a> {
     }
 
     #[inline(always)]
-    pub fn parts(self) -> (&'a [f32], Shape, Option<&'a Zeros>) {
+    pub fn parts(self) -> (&'a [f32], Shape, Option<&'a [u8]>) {
         (self.values, self.shape, self.zeros)
     }
 }

@@ -3,9 +3,9 @@
 use fearless_simd::{Simd, SimdFloat};
 
 use super::Cursor;
-use crate::simd::lanes::{load, relu, set_bits, store};
-use crate::simd::matrix::LINE;
-use crate::simd::panels::{PanelKernel, WIDEST};
+use crate::simd::kernels::lanes::{load, relu, set_bits, store};
+use crate::simd::kernels::matrix::LINE;
+use crate::simd::kernels::panels::{PanelKernel, WIDEST};
 
 static NO_BIASES: [f32; WIDEST * LINE] = [0.0; WIDEST * LINE];
 
@@ -19,7 +19,8 @@ impl<const SKIPS: bool> PanelKernel for Tiles<SKIPS> {
         // SAFETY: the caller's promise.
         unsafe {
             let biases = if whole.biases.is_null() { NO_BIASES.as_ptr() } else { whole.biases.add(column) };
-            let (vectors, out) = (whole.vectors.add(column), whole.out.add(column));
+            let vectors = whole.vectors.add(column);
+            let out = whole.out.add(column);
             let mut panel = Self(Cursor { vectors, out, biases, ..*whole });
             // Six to twelve accumulators hide the latency of two multiply-add units, and fit AVX2's 16 registers.
             if const { WIDTH == 1 } {
@@ -45,7 +46,8 @@ impl<const SKIPS: bool> Tiles<SKIPS> {
         &mut self,
         simd: S,
     ) {
-        let (at, zero) = (&mut self.0, V::splat(simd, 0.0));
+        let at = &mut self.0;
+        let zero = V::splat(simd, 0.0);
         // A single row is slow, so a high tile does not leave one.
         while at.shape.rows >= HEIGHT && (HEIGHT <= 2 || at.shape.rows != HEIGHT + 1) {
             // SAFETY: the caller's promise, and these rows exist.

@@ -3,20 +3,24 @@
 use bytemuck::{Pod, Zeroable};
 
 /// The lanes of the widest vector.
-pub(super) const LINE: usize = 16;
+pub const LINE: usize = 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-struct Line([f32; LINE]);
+pub struct Line([f32; LINE]);
 
 /// Rows of numbers, padded with zeros.
-#[derive(Clone)]
-pub(super) struct Matrix {
-    lines: Vec<Line>,
+#[derive(Clone, Copy)]
+pub struct Matrix<Lines = Vec<Line>> {
+    lines: Lines,
     rows: usize,
     columns: usize,
     stride: usize,
 }
+
+/// The rows of a matrix from some row on.
+pub type View<'a> = Matrix<&'a [Line]>;
+pub type ViewMut<'a> = Matrix<&'a mut [Line]>;
 
 impl Matrix {
     pub fn zeros(rows: usize, columns: usize) -> Self {
@@ -26,6 +30,30 @@ impl Matrix {
         Self { lines: vec![Line::zeroed(); rows * lines], rows, columns, stride: lines * LINE }
     }
 
+    #[inline(always)]
+    pub fn view(&self) -> View<'_> {
+        self.rows_from(0)
+    }
+
+    #[inline(always)]
+    pub fn view_mut(&mut self) -> ViewMut<'_> {
+        self.rows_from_mut(0)
+    }
+
+    #[inline(always)]
+    pub fn rows_from(&self, first: usize) -> View<'_> {
+        let Self { rows, columns, stride, .. } = *self;
+        Matrix { lines: &self.lines[first * (stride / LINE)..], rows: rows - first, columns, stride }
+    }
+
+    #[inline(always)]
+    pub fn rows_from_mut(&mut self, first: usize) -> ViewMut<'_> {
+        let Self { rows, columns, stride, .. } = *self;
+        Matrix { lines: &mut self.lines[first * (stride / LINE)..], rows: rows - first, columns, stride }
+    }
+}
+
+impl<Lines: AsRef<[Line]>> Matrix<Lines> {
     #[inline(always)]
     pub fn rows(&self) -> usize {
         self.rows
@@ -50,12 +78,7 @@ impl Matrix {
 
     #[inline(always)]
     pub fn values(&self) -> &[f32] {
-        bytemuck::must_cast_slice(&self.lines)
-    }
-
-    #[inline(always)]
-    pub fn values_mut(&mut self) -> &mut [f32] {
-        bytemuck::must_cast_slice_mut(&mut self.lines)
+        bytemuck::must_cast_slice(self.lines.as_ref())
     }
 
     /// A row with its padding.
@@ -64,29 +87,38 @@ impl Matrix {
         &self.values()[row * self.stride..][..self.stride]
     }
 
-    #[inline(always)]
-    pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
-        let stride = self.stride;
-        &mut self.values_mut()[row * stride..][..stride]
-    }
-
     /// Each row, as the lines that hold its columns.
     #[inline(always)]
     pub fn lines(&self) -> impl Iterator<Item = &[[f32; LINE]]> {
         let used = self.columns.div_ceil(LINE);
         self.values().as_chunks().0.chunks_exact(self.stride / LINE).map(move |row| &row[..used])
     }
+}
+
+impl<Lines: AsMut<[Line]>> Matrix<Lines> {
+    #[inline(always)]
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        bytemuck::must_cast_slice_mut(self.lines.as_mut())
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        let stride = self.stride;
+        &mut self.values_mut()[row * stride..][..stride]
+    }
 
     #[inline(always)]
     pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut [[f32; LINE]]> {
-        let (lines, used) = (self.stride / LINE, self.columns.div_ceil(LINE));
+        let lines = self.stride / LINE;
+        let used = self.columns.div_ceil(LINE);
         self.values_mut().as_chunks_mut().0.chunks_exact_mut(lines).map(move |row| &mut row[..used])
     }
 
     /// Makes the first rows zero again from their last column to the end of that line.
     #[inline]
     pub fn clear_padding(&mut self, rows: usize) {
-        let (line, used) = (self.columns / LINE, self.columns % LINE);
+        let line = self.columns / LINE;
+        let used = self.columns % LINE;
         if used > 0 {
             let kept: [u32; LINE] = std::array::from_fn(|lane| if lane < used { u32::MAX } else { 0 });
             for row in self.lines_mut().take(rows) {

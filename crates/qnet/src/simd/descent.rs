@@ -1,0 +1,168 @@
+//! One step of an optimiser. `candle/descent.rs` has the plain definitions; here their constants are folded together.
+
+use fearless_simd::{Simd, SimdFloat, SimdMask};
+use serde::{Deserialize, Serialize};
+
+use super::kernels::lanes::{load, store};
+use super::kernels::{Kernel, SimdLevel};
+use super::parameters::Parameters;
+use crate::optimizer::{BETA1, BETA2, rectification};
+use crate::{Optimizer, Rule};
+
+/// A smaller moment cannot move a weight, and is zeroed. It would otherwise decay into a subnormal number,
+/// which many processors handle a hundred times more slowly.
+const NEGLIGIBLE: f32 = 1e-30;
+/// The steps between two such clean-ups. In so few, no moment that one has left becomes subnormal.
+const CLEAN_UP_PERIOD: u64 = 128;
+
+/// `value -= size * top / (root_factor * sqrt(spread) + epsilon)`, where the rule says what the top and the spread are.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    rule: Rule,
+    gradient_factor: f32,
+    weight_decay: f32,
+    decays: [f32; 2],
+    size: f32,
+    root_factor: f32,
+    epsilon: f32,
+    cleans_up: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Clock {
+    steps: u64,
+    /// Adam's two decay rates, each to the power of the steps.
+    powers: [f64; 2],
+}
+
+impl Clock {
+    pub const START: Self = Self { steps: 0, powers: [1.0; 2] };
+
+    pub fn tick(&mut self, optimizer: &Optimizer, gradient_factor: f64) -> Step {
+        // The floor keeps the powers from becoming subnormal.
+        let mean_power = (self.powers[0] * BETA1).max(1e-30);
+        let square_power = (self.powers[1] * BETA2).max(1e-30);
+        *self = Self { steps: self.steps + 1, powers: [mean_power, square_power] };
+
+        // The moments' scales and bias corrections go into the step size and epsilon.
+        let mean_scale = (1.0 - BETA1) / (1.0 - mean_power);
+        let mut decays = [BETA1, BETA2];
+        let (top_scale, root_scale) = match optimizer.rule {
+            Rule::Adam => (mean_scale, Some(((1.0 - BETA2) / (1.0 - square_power)).sqrt())),
+            Rule::RAdam => match rectification(self.steps, square_power) {
+                Some(factor) => (mean_scale * factor * (1.0 - square_power).sqrt(), Some((1.0 - BETA2).sqrt())),
+                None => (mean_scale, None),
+            },
+            Rule::RmsProp | Rule::CenteredRmsProp => {
+                decays = [optimizer.rmsprop_decay; 2];
+                (1.0, Some((1.0 - optimizer.rmsprop_decay).sqrt()))
+            }
+        };
+        Step {
+            rule: optimizer.rule,
+            gradient_factor: gradient_factor as f32,
+            weight_decay: optimizer.weight_decay as f32,
+            decays: decays.map(|decay| decay as f32),
+            size: (optimizer.learning_rate * top_scale / root_scale.unwrap_or(1.0)) as f32,
+            root_factor: f32::from(root_scale.is_some()),
+            epsilon: root_scale.map_or(1.0, |scale| optimizer.epsilon / scale) as f32,
+            cleans_up: self.steps.is_multiple_of(CLEAN_UP_PERIOD),
+        }
+    }
+}
+
+impl Step {
+    /// Moves the parameters, and says whether they are still finite.
+    #[inline]
+    pub fn apply(self, level: SimdLevel, parameters: &mut Parameters) -> bool {
+        if self.weight_decay > 0.0 {
+            parameters.touch_all();
+        }
+        let is_finite = match self.rule {
+            Rule::Adam | Rule::RAdam => level.run(Update::<true, false>(parameters, &self)),
+            Rule::RmsProp => level.run(Update::<false, false>(parameters, &self)),
+            Rule::CenteredRmsProp => level.run(Update::<false, true>(parameters, &self)),
+        };
+        if self.cleans_up {
+            zero_negligible_moments(parameters);
+        }
+        is_finite
+    }
+}
+
+/// The top is the gradient's running mean with `MOMENTUM`, and else the gradient. The spread is its variance if
+/// `CENTRED`, and else its mean square.
+struct Update<'a, const MOMENTUM: bool, const CENTRED: bool>(&'a mut Parameters, &'a Step);
+
+impl<const MOMENTUM: bool, const CENTRED: bool> Kernel for Update<'_, MOMENTUM, CENTRED> {
+    type Output = bool;
+
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "slicing four short rows costs as much as updating them")]
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) -> bool {
+        let Self(Parameters { values, gradient, mean, square, touched, .. }, &step) = self;
+        let rows = values.rows();
+        let columns = values.columns();
+        let stride = values.stride();
+        assert!([&*gradient, mean, square].iter().all(|matrix| matrix.holds(rows, columns)));
+        let gradient = gradient.values().as_ptr();
+        let [values, mean, square] = [values, mean, square].map(|matrix| matrix.values_mut().as_mut_ptr());
+        let zero = V::splat(simd, 0.0);
+        let mut probe = zero;
+        for row in touched.iter().map(|&row| row as usize) {
+            assert!(row < rows);
+            let mut at = row * stride;
+            let end = at + columns;
+            while at < end {
+                // SAFETY: the assertions cover the row, which is padded to whole vectors.
+                unsafe {
+                    let value = load::<S, V>(simd, values.add(at));
+                    let clipped = load::<S, V>(simd, gradient.add(at)) * step.gradient_factor;
+                    let g = value.mul_add_precise(step.weight_decay, clipped);
+                    let m = load::<S, V>(simd, mean.add(at)).mul_add_precise(step.decays[0], g);
+                    let v = load::<S, V>(simd, square.add(at)).mul_add_precise(step.decays[1], g * g);
+                    let top = if MOMENTUM { m } else { g };
+                    // Rounding can leave a variance just below zero.
+                    let spread = if CENTRED { (m * (step.decays[0] - 1.0)).mul_add_precise(m, v).abs() } else { v };
+                    let bottom = spread.sqrt().mul_add_precise(step.root_factor, step.epsilon);
+                    let moved = (top / bottom).mul_add_precise(-step.size, value);
+                    store(mean.add(at), m);
+                    store(square.add(at), v);
+                    store(values.add(at), moved);
+                    // Zero times a weight is NaN just when the weight is not finite.
+                    probe = moved.mul_add_precise(zero, probe);
+                }
+                at += V::LEN;
+            }
+        }
+        !probe.is_nan().any_true()
+    }
+}
+
+fn zero_negligible_moments(Parameters { touched, mean, square, .. }: &mut Parameters) {
+    for &row in &*touched {
+        for moments in [mean.row_mut(row as usize), square.row_mut(row as usize)] {
+            moments.iter_mut().for_each(|moment| *moment = if moment.abs() < NEGLIGIBLE { 0.0 } else { *moment });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn moments_that_decay_never_become_subnormal() {
+        let mut parameters = Parameters::zeros(1, 16);
+        let mut clock = Clock::START;
+        parameters.touch_all();
+        parameters.gradient.row_mut(0).iter_mut().zip(0..).for_each(|(gradient, power)| *gradient = 0.1f32.powi(power));
+        for _ in 0..80_000 {
+            assert!(clock.tick(&crate::tests::ADAM, 1.0).apply(SimdLevel::best(), &mut parameters));
+            let mut moments = parameters.mean.values().iter().chain(parameters.square.values());
+            assert!(!moments.any(|moment| moment.is_subnormal()));
+            parameters.gradient.clear(1);
+        }
+        assert!(parameters.values.row(0)[0] < 0.0 && parameters.square.row(0)[0] == 0.0);
+    }
+}

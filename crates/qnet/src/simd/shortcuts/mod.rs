@@ -1,0 +1,6 @@
+//! Faster ways to do what the layers' own passes do. Each file says when it pays.
+
+pub mod active_pairs;
+pub mod merged_head;
+pub mod shared_patches;
+pub mod taken_action;
