@@ -1,6 +1,7 @@
 //! Tests of the agents: against PyTorch, against hand-computed updates, and by what they learn.
 
 mod behaviour;
+mod distributions;
 mod pytorch;
 mod rules;
 
@@ -9,7 +10,9 @@ use qsweep_core::{Actions, Agent, Algorithm, Spec, Transition};
 use qsweep_qnet::SimdLevel;
 
 fn algorithms() -> Vec<Algorithm> {
-    let networks = [qsweep_dqn::algorithm(SimdLevel::best()), qsweep_dqn_target::algorithm(SimdLevel::best())];
+    let context = qsweep_dqn::Context::default;
+    let networks =
+        [qsweep_dqn::algorithm(context()), qsweep_dqn_target::algorithm(context()), qsweep_pqn::algorithm(SimdLevel::best())];
     qsweep_tabular::algorithms().into_iter().chain(networks).collect()
 }
 

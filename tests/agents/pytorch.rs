@@ -1,13 +1,14 @@
-//! Both backends and every add-on against updates that `scripts/fixtures/pytorch_fixture.py` recorded.
+//! Both backends and every agent, add-on and optimiser against updates that `scripts/fixtures/pytorch_fixture.py` recorded.
+
+use std::collections::HashMap;
 
 use qsweep_core::settings::Table;
-use qsweep_core::{Actions, Observations, Snapshot, Spec, Transition};
+use qsweep_core::{Actions, Budget, GridShape, Observations, Part, Snapshot, Spec, Transition};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
 struct Fixture {
-    dense: Vec<Step>,
-    discrete: Vec<Step>,
+    steps: HashMap<String, Vec<Step>>,
     cases: Vec<Case>,
 }
 
@@ -26,7 +27,7 @@ struct Step {
 struct Case {
     name: String,
     settings: Table,
-    discrete: bool,
+    kind: String,
     losses: Vec<f32>,
     parameters: Vec<f32>,
 }
@@ -36,15 +37,23 @@ fn losses_and_parameters_match_pytorch() {
     let fixture: Fixture = serde_json::from_str(include_str!("pytorch.json")).unwrap();
     for (case, backend) in fixture.cases.iter().flat_map(|case| [(case, "simd"), (case, "candle")]) {
         let name = format!("{} on {backend}", case.name);
-        let (observations, steps) = match case.discrete {
-            true => (Observations::Discrete(3), &fixture.discrete),
-            false => (Observations::Continuous(vec![[-2.0, 2.0]; 3]), &fixture.dense),
+        let steps = &fixture.steps[&case.kind];
+        let observations = match case.kind.as_str() {
+            "discrete" => Observations::Discrete(3),
+            "image" => Observations::Parts(vec![Part::Bit; 40]),
+            _ => Observations::Continuous(vec![[-2.0, 2.0]; 3]),
         };
+        let grid = (case.kind == "image").then_some(GridShape { rows: 4, columns: 5, channels: 2, channels_first: false });
         let mut settings = case.settings.clone();
         settings.insert("backend".into(), backend.into());
-        let algorithm = if settings.contains_key("sync_every_steps") { "dqn-target" } else { "dqn" };
-        let mut agent =
-            crate::agent(algorithm, &settings, &Spec { restricts_actions: true, ..Spec::new(observations, 3) });
+        let algorithm = match (settings.contains_key("lambda"), settings.contains_key("sync_every_steps")) {
+            (true, _) => "pqn",
+            (_, true) => "dqn-target",
+            _ => "dqn",
+        };
+        let spec = Spec { restricts_actions: true, grid, ..Spec::new(observations, 3) };
+        let mut agent = crate::agent(algorithm, &settings, &spec);
+        agent.begin(Budget::Steps(steps.len() as u64));
 
         for (step, expected) in steps.iter().zip(&case.losses) {
             let lesson = agent.learn(&Transition {

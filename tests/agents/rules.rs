@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use qsweep_core::settings::Settings;
 use qsweep_core::{Actions, Agent, Observations, Spec, Transition};
-use qsweep_dqn::{Blueprint, Dqn, DqnSettings, Entry, NextValues, Replay};
-use qsweep_qnet::{Network, SimdLevel};
+use qsweep_dqn::{Blueprint, Context, Dqn, Entry, NextValues, Replay, Targets};
+use qsweep_qnet::Network;
 
 use crate::step;
 
@@ -110,16 +110,12 @@ struct Spy {
 }
 
 impl NextValues for Spy {
-    fn estimate(&mut self, _: &mut Network, replay: &Replay, slots: &[u32], values: &mut [f32]) {
+    fn estimate(&mut self, _: &mut Network, replay: &Replay, slots: &[u32], _: &mut Targets) {
         let (before, after) = (replay.observations(slots).samples(1), replay.next_observations(slots).samples(1));
-        let mut drawn: Drawn = replay
-            .entries(slots)
-            .zip(before.zip(after))
-            .map(|(entry, (before, after))| (before[0], entry, after[0]))
-            .collect();
+        let each = slots.iter().zip(before.zip(after));
+        let mut drawn: Drawn = each.map(|(&slot, (before, after))| (before[0], replay.entry(slot), after[0])).collect();
         drawn.sort_by(|a, b| a.0.total_cmp(&b.0));
         self.batches.borrow_mut().push(drawn);
-        values.fill(0.0);
     }
 
     fn stepped(&mut self, step: u64, _: &Network) {
@@ -128,9 +124,9 @@ impl NextValues for Spy {
 }
 
 fn spied_on(settings: &str) -> (Dqn<Spy>, Spy) {
-    let settings = DqnSettings::read(&settings.parse().unwrap()).unwrap();
+    let settings = Settings::read(&settings.parse().unwrap()).unwrap();
     let spy = Spy::default();
-    (Dqn::new(&Blueprint::new(settings, &spec(), SimdLevel::best()).unwrap(), 0, |_| spy.clone()), spy)
+    (Dqn::new(&Blueprint::new(settings, &spec(), &Context::default()).unwrap(), 0, |_| spy.clone()), spy)
 }
 
 #[test]

@@ -2,9 +2,10 @@
 //!
 //! Everything else is `qsweep-dqn`'s agent, so the two differ in nothing but the source of next-state values.
 
-use qsweep_core::{Algorithm, Recipe, settings};
-use qsweep_dqn::{Blueprint, Dqn, DqnSettings, NextValues, Replay};
-use qsweep_qnet::{Network, SimdLevel};
+use qsweep_core::settings::Invalid;
+use qsweep_core::{Algorithm, Archive, settings};
+use qsweep_dqn::{Blueprint, Context, NextValues, Replay, Targets};
+use qsweep_qnet::Network;
 
 settings! {
     /// The settings of the target network.
@@ -19,15 +20,17 @@ settings! {
     }
 }
 
-/// The `dqn-target` algorithm, whose SIMD backend runs at `level`.
-pub fn algorithm(level: SimdLevel) -> Algorithm {
+/// The `dqn-target` algorithm.
+pub fn algorithm(context: Context) -> Algorithm {
     let about = "DQN whose TD targets come from a frozen copy of the network";
-    Algorithm::new("dqn-target", about, move |(dqn, target): (DqnSettings, TargetSettings), spec| {
-        let blueprint = Blueprint::new(dqn, spec, level)?;
-        let settings = (blueprint.settings.clone(), target.clone());
-        let memory = blueprint.memory(2.0, size_of::<Remembered>() as f64);
-        let make = move |seed| Dqn::new(&blueprint, seed, |tensors| TargetNetwork::new(&blueprint, &target, tensors));
-        Recipe::new(&settings, make).needing(&memory)
+    Algorithm::new("dqn-target", about, move |(dqn, target): (_, TargetSettings), spec| {
+        let blueprint = Blueprint::new(dqn, spec, &context)?;
+        if target.double && blueprint.td_target.is_some() {
+            let cause = "a `td_target` replaces the whole target; set `double = false`, and use `next_online` in it";
+            return Err(Invalid::new("double", cause));
+        }
+        blueprint
+            .into_recipe(&target.clone(), 2, move |blueprint, tensors| TargetNetwork::new(blueprint, &target, tensors))
     })
 }
 
@@ -35,71 +38,105 @@ pub fn algorithm(level: SimdLevel) -> Algorithm {
 struct TargetNetwork {
     settings: TargetSettings,
     frozen: Network,
-    /// Counts the syncs. It may wrap, since no transition is kept for anywhere near that many.
-    generation: u32,
-    /// A transition's next value cannot change until the next sync, so each slot remembers its last.
-    remembered: Vec<Remembered>,
-    stale_slots: Vec<u32>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Remembered {
-    generation: u32,
-    value: f32,
+    /// `None` where a target can change between syncs: with Double DQN, or with noise.
+    memory: Option<Memory>,
 }
 
 impl TargetNetwork {
     fn new(blueprint: &Blueprint, settings: &TargetSettings, tensors: &[Vec<f32>]) -> Self {
-        let DqnSettings { replay_capacity, batch_size, .. } = blueprint.settings;
-        let (remembered, stale_slots) = (Vec::with_capacity(replay_capacity), vec![0; batch_size]);
-        Self { settings: settings.clone(), frozen: blueprint.network(tensors), generation: 0, remembered, stale_slots }
-    }
-
-    /// The frozen network's largest next action value.
-    fn largest(&mut self, replay: &Replay, slots: &[u32], values: &mut [f32]) {
-        let (remembered, stale_slots, generation) =
-            (&mut self.remembered[..], &mut self.stale_slots[..], self.generation);
-        let mut stale = 0;
-        for &slot in slots {
-            stale_slots[stale] = slot;
-            stale += usize::from(remembered[slot as usize].generation != generation);
-        }
-        let (stale, actions) = (&stale_slots[..stale], self.frozen.architecture().outputs);
-        for (&slot, row) in stale.iter().zip(self.frozen.predict(replay.next_observations(stale)).chunks_exact(actions))
-        {
-            remembered[slot as usize] = Remembered { generation, value: replay.next_available(slot).max(row) };
-        }
-        values.iter_mut().zip(slots).for_each(|(value, &slot)| *value = remembered[slot as usize].value);
-    }
-
-    /// The frozen network's value of the online network's best next action (van Hasselt and others, 2016).
-    fn double(&mut self, online: &mut Network, replay: &Replay, slots: &[u32], values: &mut [f32]) {
-        let (next, actions) = (replay.next_observations(slots), online.architecture().outputs);
-        let rows = online.predict(next).chunks_exact(actions).zip(self.frozen.predict(next).chunks_exact(actions));
-        for ((value, &slot), (online, frozen)) in values.iter_mut().zip(slots).zip(rows) {
-            *value = frozen[replay.next_available(slot).first_best(online)];
-        }
+        let memory = (!settings.double && !blueprint.settings.noisy).then(|| Memory::new(blueprint));
+        let frozen = blueprint.network.network(tensors, blueprint.settings.batch_size);
+        Self { settings: settings.clone(), frozen, memory }
     }
 }
 
 impl NextValues for TargetNetwork {
-    fn estimate(&mut self, online: &mut Network, replay: &Replay, slots: &[u32], values: &mut [f32]) {
-        if self.settings.double {
-            self.double(online, replay, slots, values)
-        } else {
-            self.largest(replay, slots, values)
+    fn estimate(&mut self, online: &mut Network, replay: &Replay, slots: &[u32], targets: &mut Targets) {
+        let mut write = |slots: &[u32], targets: &mut Targets| {
+            let next = replay.next_observations(slots);
+            let valuing = self.frozen.predict(next);
+            // Double DQN (van Hasselt and others, 2016) lets the online network choose the action.
+            let choosing = if self.settings.double { online.predict(next) } else { valuing };
+            targets.write(replay, slots, choosing, valuing);
+        };
+        match &mut self.memory {
+            // One atom is a constant here, so that copying a target is one move.
+            Some(memory) if memory.atoms == 1 => memory.recall(1, slots, targets, write),
+            Some(memory) => memory.recall(memory.atoms, slots, targets, write),
+            None => write(slots, targets),
         }
     }
 
+    fn frozen(&mut self) -> Option<&mut Network> {
+        Some(&mut self.frozen)
+    }
+
     fn stored(&mut self, slot: usize) {
-        self.remembered.resize(self.remembered.len().max(slot + 1), Remembered::default());
-        self.remembered[slot].generation = self.generation.wrapping_sub(1);
+        self.memory.iter_mut().for_each(|memory| memory.forget(slot));
     }
 
     fn stepped(&mut self, step: u64, online: &Network) {
         if step.is_multiple_of(self.settings.sync_every_steps) {
             self.frozen.follow(online, self.settings.sync_share as f32);
-            self.generation = self.generation.wrapping_add(1);
+            self.memory.iter_mut().for_each(Memory::forget_all);
+        }
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.frozen.checkpoint(archive);
+        if let Some(memory) = &mut self.memory {
+            archive.value(&mut memory.generation);
+            archive.value(&mut memory.rows);
+        }
+    }
+}
+
+/// A transition's target cannot change until the next sync, so each slot remembers its last.
+struct Memory {
+    atoms: usize,
+    /// Counts the syncs. It may wrap, since no transition is kept for anywhere near that many.
+    generation: u32,
+    /// For each slot, the generation of its target and then the target's bits.
+    rows: Vec<u32>,
+    stale_slots: Vec<u32>,
+}
+
+impl Memory {
+    fn new(blueprint: &Blueprint) -> Self {
+        let atoms = blueprint.network.architecture.outputs.atoms();
+        let rows = Vec::with_capacity(blueprint.settings.replay_capacity * (1 + atoms));
+        Self { atoms, generation: 0, rows, stale_slots: vec![0; blueprint.settings.batch_size] }
+    }
+
+    fn forget(&mut self, slot: usize) {
+        let stride = 1 + self.atoms;
+        self.rows.resize(self.rows.len().max((slot + 1) * stride), 0);
+        self.rows[slot * stride] = self.generation.wrapping_sub(1);
+    }
+
+    fn forget_all(&mut self) {
+        self.generation = self.generation.wrapping_add(1);
+    }
+
+    /// Fills `targets` for `slots`, and has `write` work out only those that are not remembered.
+    #[inline(always)]
+    fn recall(&mut self, atoms: usize, slots: &[u32], targets: &mut Targets, write: impl FnOnce(&[u32], &mut Targets)) {
+        let Self { generation, rows, stale_slots, .. } = self;
+        let stride = 1 + atoms;
+        let mut stale = 0;
+        for &slot in slots {
+            stale_slots[stale] = slot;
+            stale += usize::from(rows[slot as usize * stride] != *generation);
+        }
+        write(&stale_slots[..stale], targets);
+        for (&slot, target) in stale_slots[..stale].iter().zip(targets.values.chunks_exact(atoms)) {
+            let row = &mut rows[slot as usize * stride..][..stride];
+            row[0] = *generation;
+            row[1..].iter_mut().zip(target).for_each(|(bits, atom)| *bits = atom.to_bits());
+        }
+        for (&slot, target) in slots.iter().zip(targets.values.chunks_exact_mut(atoms)) {
+            let remembered = &rows[slot as usize * stride + 1..][..atoms];
+            target.iter_mut().zip(remembered).for_each(|(atom, &bits)| *atom = f32::from_bits(bits));
         }
     }
 }

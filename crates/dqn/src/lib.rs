@@ -1,33 +1,31 @@
 //! DQN with experience replay and no target network.
 //!
-//! The whole agent is here: replay, the TD loss and the update. Where the next state's value comes from
-//! is one object, [`NextValues`], because that is the variable under study; a target network is another
-//! implementation of it.
+//! The whole agent is here. `agent` has the update, and `objective` the TD target and the loss. Which network values
+//! the next state is one object, [`NextValues`], because that is the variable under study; a target network is
+//! another implementation of it.
 
 mod agent;
 mod multi_step;
 mod next_values;
+pub mod objective;
 mod replay;
+mod return_watch;
 mod sampling;
 mod settings;
 mod sum_tree;
+mod td_target;
 
 pub use agent::Dqn;
-pub use next_values::{NextValues, OnlineValues};
-use qsweep_core::{Algorithm, Recipe};
-use qsweep_qnet::SimdLevel;
+pub use next_values::{NextValues, OnlineValues, Targets};
+use qsweep_core::Algorithm;
 pub use replay::{Entry, Replay};
-pub use settings::{BackendName, Blueprint, DqnSettings, Loss, network_inputs};
+pub use settings::{Blueprint, Context, DqnSettings, FindTdTarget};
+pub use td_target::{TdNeeds, TdStep, TdTarget};
 
-/// The `dqn` algorithm, whose SIMD backend runs at `level`.
-pub fn algorithm(level: SimdLevel) -> Algorithm {
-    Algorithm::new(
-        "dqn",
-        "A network with experience replay; it gives its own TD targets",
-        move |settings: DqnSettings, spec| {
-            let blueprint = Blueprint::new(settings, spec, level)?;
-            let (settings, memory) = (blueprint.settings.clone(), blueprint.memory(1.0, 0.0));
-            Recipe::new(&settings, move |seed| Dqn::new(&blueprint, seed, |_| OnlineValues)).needing(&memory)
-        },
-    )
+/// The `dqn` algorithm.
+pub fn algorithm(context: Context) -> Algorithm {
+    let about = "A network with experience replay; it gives its own TD targets";
+    Algorithm::new("dqn", about, move |settings, spec| {
+        Blueprint::new(settings, spec, &context)?.into_recipe(&(), 1, |_, _| OnlineValues)
+    })
 }

@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 
 use qsweep_core::Transition;
+use serde::{Deserialize, Serialize};
 
 use crate::Entry;
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct MultiStep {
     steps: usize,
     discount: f32,
@@ -36,13 +38,14 @@ impl MultiStep {
         self.waiting.push_back((step.action as u32, step.reward));
         let keep = if step.terminated || step.truncated { 0 } else { self.steps - 1 };
         while self.waiting.len() > keep {
-            let (mut reward, mut discount) = (0.0, 1.0);
+            let mut reward = 0.0;
+            let mut discount = 1.0;
             for (_, later_reward) in &self.waiting {
                 reward += discount * later_reward;
                 discount *= self.discount;
             }
-            let (action, discount) = (self.waiting[0].0, if step.terminated { 0.0 } else { discount });
-            let entry = Entry { action, reward, discount };
+            let entry =
+                Entry { action: self.waiting[0].0, reward, discount: if step.terminated { 0.0 } else { discount } };
             complete(&self.observations[self.oldest * width..][..width], entry);
             self.waiting.pop_front();
             self.oldest = (self.oldest + 1) % self.steps;

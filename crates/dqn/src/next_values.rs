@@ -1,30 +1,106 @@
-//! Where the value of the next state comes from.
+//! Which network values the next state.
 
-use qsweep_qnet::Network;
+use qsweep_core::model::Outputs;
+use qsweep_core::{Archive, Stream};
+use qsweep_qnet::distribution::ActionValues;
+use qsweep_qnet::{Network, SimdLevel};
 
-use crate::Replay;
+use crate::objective::Objective;
+use crate::{Blueprint, Replay};
 
 /// The source of next-state values in TD targets.
 pub trait NextValues {
-    /// Writes the value of the next observation of each transition in `slots`.
-    fn estimate(&mut self, online: &mut Network, replay: &Replay, slots: &[u32], values: &mut [f32]);
+    /// Writes the TD target of each transition in `slots`, with the help of `targets`.
+    fn estimate(&mut self, online: &mut Network, replay: &Replay, slots: &[u32], targets: &mut Targets);
+
+    /// The target network, if there is one.
+    fn frozen(&mut self) -> Option<&mut Network> {
+        None
+    }
 
     /// Called when a slot gets a new transition.
     fn stored(&mut self, _slot: usize) {}
 
     /// Called at the end of every environment step, whether it had an update or not. Steps count from 1.
     fn stepped(&mut self, _step: u64, _online: &Network) {}
+
+    /// Shows `archive` all changing state.
+    fn checkpoint(&mut self, _archive: &mut Archive) {}
+
+    /// Gives the target network noise of its own.
+    #[inline]
+    fn draw_noise(&mut self, stream: &mut Stream) {
+        self.frozen().into_iter().for_each(|frozen| frozen.draw_noise(stream));
+    }
 }
 
-/// The network that is learning gives its own targets: the largest of its next action values.
+/// The network that is learning gives its own targets.
 pub struct OnlineValues;
 
 impl NextValues for OnlineValues {
-    fn estimate(&mut self, online: &mut Network, replay: &Replay, slots: &[u32], values: &mut [f32]) {
-        let actions = online.architecture().outputs;
-        let rows = online.predict(replay.next_observations(slots)).chunks_exact(actions);
-        for ((value, &slot), row) in values.iter_mut().zip(slots).zip(rows) {
-            *value = replay.next_available(slot).max(row);
+    fn estimate(&mut self, online: &mut Network, replay: &Replay, slots: &[u32], targets: &mut Targets) {
+        let next = online.predict(replay.next_observations(slots));
+        targets.write(replay, slots, next, next);
+    }
+}
+
+/// The TD targets of a batch.
+pub struct Targets {
+    /// The atoms of each, end to end.
+    pub values: Vec<f32>,
+    pub(crate) objective: Objective,
+    action_values: ActionValues,
+    actions: usize,
+    outputs: Outputs,
+    level: SimdLevel,
+}
+
+impl Targets {
+    pub(crate) fn new(blueprint: &Blueprint) -> Self {
+        let batch = blueprint.settings.batch_size;
+        let actions = blueprint.network.architecture.actions;
+        let outputs = blueprint.network.architecture.outputs;
+        let level = blueprint.network.level;
+        Self {
+            values: vec![0.0; batch * outputs.atoms()],
+            objective: Objective::new(outputs, blueprint.settings.loss, batch),
+            action_values: ActionValues::new(outputs, batch * actions, level),
+            actions,
+            outputs,
+            level,
         }
+    }
+
+    /// Writes the targets of `slots`. Both other arguments hold a network's outputs for the next observations:
+    /// `choosing` says which action is best, by its mean, and `valuing` what that action is worth.
+    #[inline]
+    pub fn write(&mut self, replay: &Replay, slots: &[u32], choosing: &[f32], valuing: &[f32]) {
+        let Self { values, objective, actions, .. } = self;
+        let next_values = self.action_values.of(choosing);
+        if self.outputs == Outputs::Value {
+            return write_each(objective, replay, slots, next_values.chunks_exact(*actions), valuing, values, 1);
+        }
+        let atoms = self.outputs.atoms();
+        self.level.vectorized(
+            #[inline(always)]
+            || write_each(objective, replay, slots, next_values.chunks_exact(*actions), valuing, values, atoms),
+        );
+    }
+}
+
+#[inline(always)]
+fn write_each<'a>(
+    objective: &mut Objective,
+    replay: &Replay,
+    slots: &[u32],
+    next_values: impl Iterator<Item = &'a [f32]>,
+    valuing: &[f32],
+    targets: &mut [f32],
+    atoms: usize,
+) {
+    for (sample, (&slot, next_values)) in slots.iter().zip(next_values).enumerate() {
+        let best_action = replay.next_available(slot).first_best(next_values);
+        let next = &valuing[(sample * next_values.len() + best_action) * atoms..][..atoms];
+        objective.td_target(replay.entry(slot), next, &mut targets[sample * atoms..][..atoms]);
     }
 }

@@ -1,7 +1,9 @@
 //! The ring buffer of transitions.
 
-use qsweep_core::Actions;
-use qsweep_qnet::Batch;
+use qsweep_core::{Actions, Archive};
+use qsweep_qnet::{Batch, Packing};
+
+use crate::Blueprint;
 
 /// A stored transition, less its observations and available actions.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,47 +16,53 @@ pub struct Entry {
     pub discount: f32,
 }
 
-/// The numbers that an [`Entry`] takes up.
+/// The words that an [`Entry`] takes up.
 const ENTRY: usize = 3;
 
 /// The latest transitions, each in a slot that a later one overwrites.
 pub struct Replay {
     capacity: usize,
-    width: usize,
+    packing: Packing,
+    /// The words of one observation.
+    words: usize,
     /// For each slot its observation, its entry and its next observation, side by side to share a cache miss.
     rows: Vec<f32>,
-    /// Empty unless the environment ever leaves an action out, which keeps it out of the cache.
-    next_available: Vec<Actions>,
+    /// For each slot, `mask_words` with a bit for each action that is not on offer after it.
+    blocked: Vec<u64>,
+    /// Zero unless the environment ever leaves an action out.
+    mask_words: usize,
     filled: usize,
     next_slot: usize,
 }
 
 impl Replay {
-    /// An empty buffer for observations of `width` numbers.
-    pub fn new(capacity: usize, width: usize, restricts_actions: bool) -> Self {
-        let next_available = vec![Actions::ALL; if restricts_actions { capacity } else { 0 }];
+    pub(crate) fn new(blueprint: &Blueprint) -> Self {
+        let capacity = blueprint.settings.replay_capacity;
+        let words = blueprint.network.observation_words();
         Self {
             capacity,
-            width,
-            rows: vec![0.0; capacity * (2 * width + ENTRY)],
-            next_available,
+            packing: blueprint.network.packing,
+            words,
+            rows: vec![0.0; capacity * (2 * words + ENTRY)],
+            blocked: vec![0; capacity * blueprint.mask_words],
+            mask_words: blueprint.mask_words,
             filled: 0,
             next_slot: 0,
         }
     }
 
     /// Stores a transition and returns its slot.
-    pub fn push(&mut self, observation: &[f32], entry: Entry, next: &[f32], next_available: Actions) -> usize {
-        let (slot, width, stride) = (self.next_slot, self.width, self.stride());
+    pub(crate) fn push(&mut self, observation: &[f32], entry: Entry, next: &[f32], next_available: Actions) -> usize {
+        let slot = self.next_slot;
+        let stride = self.stride();
         self.next_slot = if slot + 1 == self.capacity { 0 } else { slot + 1 };
         self.filled = self.filled.max(slot + 1);
-        let row = &mut self.rows[slot * stride..][..stride];
-        row[..width].copy_from_slice(observation);
-        row[width..][..ENTRY].copy_from_slice(&[f32::from_bits(entry.action), entry.reward, entry.discount]);
-        row[width + ENTRY..].copy_from_slice(next);
-        if let Some(available) = self.next_available.get_mut(slot) {
-            *available = next_available;
-        }
+        let (before, rest) = self.rows[slot * stride..][..stride].split_at_mut(self.words);
+        let (middle, after) = rest.split_at_mut(ENTRY);
+        self.packing.pack(observation, before);
+        middle.copy_from_slice(&[f32::from_bits(entry.action), entry.reward, entry.discount]);
+        self.packing.pack(next, after);
+        next_available.write_blocked(&mut self.blocked[slot * self.mask_words..][..self.mask_words]);
         slot
     }
 
@@ -64,36 +72,41 @@ impl Replay {
         self.filled
     }
 
-    /// The entries of the transitions in `slots`.
-    #[inline]
-    pub fn entries(&self, slots: &[u32]) -> impl Iterator<Item = Entry> {
-        let (rows, stride) = (&self.rows[self.width..], self.stride());
-        slots.iter().map(move |&slot| {
-            let row = &rows[slot as usize * stride..][..ENTRY];
-            Entry { action: row[0].to_bits(), reward: row[1], discount: row[2] }
-        })
+    /// The entry of the transition in `slot`.
+    #[inline(always)]
+    pub fn entry(&self, slot: u32) -> Entry {
+        let words = &self.rows[slot as usize * self.stride() + self.words..][..ENTRY];
+        Entry { action: words[0].to_bits(), reward: words[1], discount: words[2] }
     }
 
     /// The actions on offer after the transition in `slot`.
-    #[inline]
-    pub fn next_available(&self, slot: u32) -> Actions {
-        self.next_available.get(slot as usize).copied().unwrap_or(Actions::ALL)
+    #[inline(always)]
+    pub fn next_available(&self, slot: u32) -> Actions<'_> {
+        Actions::all_but(&self.blocked[slot as usize * self.mask_words..][..self.mask_words])
     }
 
     /// The observations before the transitions in `slots`.
     #[inline]
     pub fn observations<'a>(&'a self, slots: &'a [u32]) -> Batch<'a> {
-        Batch { table: &self.rows, stride: self.stride(), picks: slots }
+        Batch { table: &self.rows, packing: self.packing, stride: self.stride(), picks: slots }
     }
 
     /// The observations after them.
     #[inline]
     pub fn next_observations<'a>(&'a self, slots: &'a [u32]) -> Batch<'a> {
-        Batch { table: &self.rows[self.width + ENTRY..], ..self.observations(slots) }
+        Batch { table: &self.rows[self.words + ENTRY..], ..self.observations(slots) }
     }
 
-    #[inline]
+    pub(crate) fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.value(&mut self.filled);
+        archive.value(&mut self.next_slot);
+        let stride = self.stride();
+        archive.numbers(&mut self.rows[..self.filled * stride]);
+        archive.numbers(&mut self.blocked[..self.filled * self.mask_words]);
+    }
+
+    #[inline(always)]
     fn stride(&self) -> usize {
-        2 * self.width + ENTRY
+        2 * self.words + ENTRY
     }
 }

@@ -1,6 +1,7 @@
 //! How a batch is drawn from the replay buffer.
 
 use qsweep_core::Stream;
+use serde::{Deserialize, Serialize};
 
 use crate::DqnSettings;
 use crate::sum_tree::SumTree;
@@ -8,6 +9,7 @@ use crate::sum_tree::SumTree;
 /// Added to a TD error, so that no transition becomes impossible to draw.
 const LEAST_ERROR: f32 = 1e-6;
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Sampler {
     stream: Stream,
     with_replacement: bool,
@@ -17,6 +19,7 @@ pub(crate) struct Sampler {
 }
 
 /// Proportional prioritized replay (Schaul and others, 2016).
+#[derive(Serialize, Deserialize)]
 struct Priorities {
     tree: SumTree,
     /// A new transition gets the highest priority so far, so that it is soon drawn.

@@ -1,38 +1,33 @@
 //! The settings of DQN, and what follows from them for one environment.
 
-use qsweep_core::settings::Invalid;
-use qsweep_core::{Observations, Spec, choices, settings};
-use qsweep_qnet::{Architecture, Backend, Inputs, Network, SimdLevel};
+use std::sync::Arc;
 
-const MAX_HIDDEN_LAYERS: usize = 100;
+use qsweep_core::model::{Outputs, Stack};
+use qsweep_core::settings::{Invalid, Settings, Table};
+use qsweep_core::{EpisodeRules, Recipe, Spec, choices, settings};
+use qsweep_qnet::{NetworkPlan, NetworkSettings, SimdLevel};
 
-choices! {
-    /// The loss of one TD error.
-    pub enum Loss {
-        /// Half the square up to 1, and linear beyond.
-        Huber = "huber",
-        /// The square, with no factor of a half.
-        Squared = "squared",
-    }
-}
+use crate::objective::value::Loss;
+use crate::{Dqn, NextValues, TdTarget};
+
+/// The support for an environment whose rewards are not known.
+const GUESSED_SUPPORT: [f64; 2] = [-100.0, 100.0];
 
 choices! {
-    /// What does the network's arithmetic.
-    pub enum BackendName {
-        /// Our own kernels.
-        Simd = "simd",
-        /// candle.
-        Candle = "candle",
+    /// What the network learns about each action's return.
+    pub enum Distribution {
+        /// Its mean.
+        None = "none",
+        /// The probabilities of evenly spaced returns.
+        Categorical = "categorical",
+        /// Its quantiles.
+        Quantile = "quantile",
     }
 }
 
 settings! {
-    /// The settings of DQN.
+    /// The settings of DQN, besides those of its network.
     pub struct DqnSettings {
-        /// The units of each hidden ReLU layer; `[]` gives a linear model.
-        hidden: Vec<usize> = vec![64, 64], 1..=65_536;
-        /// Adam's step size.
-        learning_rate: f64 = 1e-3, 0.0..=1e38;
         /// What a reward one step later is worth.
         discount: f64 = 0.99, 0..=1;
         /// Transitions per update.
@@ -44,8 +39,6 @@ settings! {
         /// `squared` or `huber` (delta 1), averaged over the batch. Huber's suits returns of about 1; with large
         /// ones it all but ignores the rare ends of episodes, and values can run away.
         loss: Loss = Loss::Squared;
-        /// A longer gradient is scaled down to this norm. Default: no clipping.
-        max_gradient_norm: Option<f64> = None, 1e-30..=1e30;
         /// Steps before the first update. Updates also wait until a batch is stored.
         warmup_steps: u64 = 0;
         /// Steps from one burst of updates to the next.
@@ -66,70 +59,151 @@ settings! {
         dueling: bool = false;
         /// A LayerNorm comes before each ReLU.
         layer_norm: bool = false;
-        /// `simd` or `candle`.
-        backend: BackendName = BackendName::Simd;
+        /// The linear layers have learnt noise, which explores. It is drawn anew for each update, and is off in evaluation.
+        noisy: bool = false;
+        /// `none` learns each action's mean return. `categorical` (C51) and `quantile` (QR-DQN) learn its distribution,
+        /// each with a loss of its own.
+        distribution: Distribution = Distribution::None;
+        /// The atoms or the quantiles of a distribution. Default: 51.
+        atoms: Option<usize> = None, 2..=4096;
+        /// Categorical: the lowest and the highest atom, which must hold the discounted returns. Default: all that a
+        /// built-in environment can pay; otherwise `[-100, 100]`, and a run that outgrows that fails.
+        value_range: Option<[f64; 2]> = None, -1e15..=1e15;
+        /// A function of your own that gives the TD target, as `"module:function"`.
+        td_target: Option<String> = None;
+        /// Values for that function's parameters that have defaults, such as `td_target_kwargs.share = 0.5`.
+        td_target_kwargs: Option<Table> = None;
     }
 }
 
-/// How a network takes these observations: discrete ones are one-hot.
-pub fn network_inputs(observations: &Observations) -> Inputs {
-    match observations {
-        &Observations::Discrete(states) => Inputs::OneHot(states),
-        Observations::Continuous(ranges) => Inputs::Dense(ranges.len()),
+/// Gives the TD target of this name with these `td_target_kwargs`.
+pub type FindTdTarget = dyn Fn(&str, &Table) -> Result<TdTarget, Invalid> + Send + Sync;
+
+/// What DQN needs from the program around it.
+#[derive(Clone)]
+pub struct Context {
+    /// The instruction set.
+    pub level: SimdLevel,
+    /// The user's TD targets.
+    pub find_td_target: Arc<FindTdTarget>,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self {
+            level: SimdLevel::best(),
+            find_td_target: Arc::new(|_, _| Err(Invalid::new("td_target", "there is none"))),
+        }
     }
 }
 
 /// Checked settings, with the network that they give in one environment.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Blueprint {
     /// The settings, with every default filled in, and without the keys that have no effect.
     pub settings: DqnSettings,
-    /// The network's shape.
-    pub architecture: Architecture,
-    pub(crate) restricts_actions: bool,
-    backend: Backend,
+    /// The network.
+    pub network: NetworkPlan,
+    /// The user's TD target, if there is one.
+    pub td_target: Option<TdTarget>,
+    pub(crate) mask_words: usize,
+    pub(crate) guesses_support: bool,
 }
 
 impl Blueprint {
     /// Checks the settings that depend on each other.
-    pub fn new(mut settings: DqnSettings, spec: &Spec, level: SimdLevel) -> Result<Self, Invalid> {
-        let DqnSettings { batch_size, replay_capacity, layer_norm, dueling, .. } = settings;
-        let with_replacement = *settings.sample_with_replacement.get_or_insert(settings.prioritized_replay);
-        let prioritized = settings.prioritized_replay;
-        settings.priority_exponent = prioritized.then(|| settings.priority_exponent.unwrap_or(0.6));
-        settings.importance_exponent = prioritized.then(|| settings.importance_exponent.unwrap_or(0.4));
-        settings.importance_rise_steps = prioritized.then(|| settings.importance_rise_steps.unwrap_or(100_000));
+    pub fn new(given: (NetworkSettings, DqnSettings), spec: &Spec, context: &Context) -> Result<Self, Invalid> {
+        let (network, mut settings) = given;
+        settings.resolve_replay()?;
+        let guesses_support = settings.value_range.is_none() && spec.rewards.is_none();
+        let outputs = settings.resolve_outputs(spec)?;
+        let td_target = settings.resolve_td_target(context)?;
+        let DqnSettings { layer_norm, noisy, dueling, .. } = settings;
+        let stack = Stack { layer_norm, noisy, dueling, ..Stack::default() };
+        let network = NetworkPlan::new(network, stack, outputs, spec, context.level)?;
+        let mask_words = if spec.restricts_actions { spec.actions.div_ceil(64) } else { 0 };
+        Ok(Self { settings, network, td_target, mask_words, guesses_support })
+    }
+
+    /// The recipe of a DQN with these `more_settings` and this many `networks`. `next_values` is built from the
+    /// online network's first parameters.
+    pub fn into_recipe<N: NextValues + 'static>(
+        self,
+        more_settings: &impl Settings,
+        networks: u8,
+        next_values: impl Fn(&Self, &[Vec<f32>]) -> N + Send + Sync + 'static,
+    ) -> Result<Recipe, Invalid> {
+        let memory = self.memory(networks.into());
+        let mut settings = (self.network.settings.clone(), self.settings.clone()).write();
+        settings.extend(more_settings.write());
+        settings.retain(|key, _| key != "loss" || self.settings.distribution == Distribution::None);
+        let explores = self.settings.noisy;
+        let identity = self.td_target.as_ref().map(|td_target| td_target.identity.clone()).unwrap_or_default();
+        let mut recipe = Recipe::new(&(), move |seed| Dqn::new(&self, seed, |tensors| next_values(&self, tensors)));
+        recipe.settings = settings;
+        recipe.explores = explores;
+        recipe.identity = identity;
+        recipe.needing(&memory)
+    }
+
+    /// The bytes that each key answers for.
+    fn memory(&self, networks: f64) -> [(&'static str, f64); 3] {
+        let (parameters, buffers) = self.network.bytes(self.settings.batch_size);
+        let priorities = if self.settings.prioritized_replay { 32.0 } else { 0.0 };
+        // A target network remembers each transition's target.
+        let remembered = (networks - 1.0) * 4.0 * (1.0 + self.network.architecture.outputs.atoms() as f64);
+        let stored = 8.0 * (self.network.observation_words() + self.mask_words) as f64 + 13.0;
+        [
+            ("hidden", networks * parameters),
+            ("batch_size", networks * buffers),
+            ("replay_capacity", (stored + priorities + remembered) * self.settings.replay_capacity as f64),
+        ]
+    }
+}
+
+impl DqnSettings {
+    fn resolve_replay(&mut self) -> Result<(), Invalid> {
+        let Self { batch_size, replay_capacity, prioritized_replay: prioritized, .. } = *self;
+        let with_replacement = *self.sample_with_replacement.get_or_insert(prioritized);
+        self.priority_exponent = prioritized.then(|| self.priority_exponent.unwrap_or(0.6));
+        self.importance_exponent = prioritized.then(|| self.importance_exponent.unwrap_or(0.4));
+        self.importance_rise_steps = prioritized.then(|| self.importance_rise_steps.unwrap_or(100_000));
         if batch_size > replay_capacity && !with_replacement {
             let cause = format!("{replay_capacity} transitions can never fill a `batch_size` of {batch_size}");
             return Err(Invalid::new("replay_capacity", cause));
         }
-        if settings.hidden.len() > MAX_HIDDEN_LAYERS {
-            return Err(Invalid::new("hidden", format!("the limit is {MAX_HIDDEN_LAYERS} layers")));
+        Ok(())
+    }
+
+    fn resolve_outputs(&mut self, spec: &Spec) -> Result<Outputs, Invalid> {
+        let atoms = self.atoms.take().unwrap_or(51);
+        let given_range = self.value_range.take();
+        self.atoms = (self.distribution != Distribution::None).then_some(atoms);
+        match self.distribution {
+            Distribution::None => Ok(Outputs::Value),
+            Distribution::Quantile => Ok(Outputs::Quantile { atoms }),
+            Distribution::Categorical => {
+                // Values reach past a time limit, so that bounds the steps that count only without a discount.
+                let longest = f64::from(spec.max_episode_steps.unwrap_or(EpisodeRules::DEFAULT_MAX_STEPS));
+                let horizon = if self.discount < 1.0 { (1.0 / (1.0 - self.discount) - 1e-6).ceil() } else { longest };
+                let possible = spec.rewards.map(|rewards| rewards.over(horizon));
+                let range = *self.value_range.insert(given_range.or(possible).unwrap_or(GUESSED_SUPPORT));
+                if range[0] as f32 == range[1] as f32 {
+                    return Err(Invalid::new("value_range", "the two ends must differ"));
+                }
+                Ok(Outputs::Categorical { atoms, range })
+            }
         }
-        let (inputs, hidden) = (network_inputs(&spec.observations), settings.hidden.clone());
-        let architecture = Architecture { inputs, hidden, outputs: spec.actions, layer_norm, dueling };
-        let backend = match settings.backend {
-            BackendName::Simd => Backend::Simd(level),
-            BackendName::Candle => Backend::Candle,
-        };
-        Ok(Self { settings, architecture, restricts_actions: spec.restricts_actions, backend })
     }
 
-    /// A network with these parameters.
-    pub fn network(&self, tensors: &[Vec<f32>]) -> Network {
-        Network::new(&self.architecture, tensors, self.backend, self.settings.batch_size)
-    }
-
-    /// The bytes that each key answers for, given the number of networks and further bytes per transition.
-    pub fn memory(&self, networks: f64, bytes_per_transition: f64) -> [(&'static str, f64); 3] {
-        let (parameters, activations) = self.architecture.bytes();
-        let priorities = if self.settings.prioritized_replay { 32.0 } else { 0.0 };
-        let transition = 8.0 * self.architecture.inputs.width() as f64 + 21.0 + priorities + bytes_per_transition;
-        [
-            // The weights in two layouts, their gradient, Adam's two moments, and the copy that they start from.
-            ("hidden", networks * 6.0 * parameters),
-            ("batch_size", networks * activations * (self.settings.batch_size + 16) as f64),
-            ("replay_capacity", transition * self.settings.replay_capacity as f64),
-        ]
+    fn resolve_td_target(&mut self, context: &Context) -> Result<Option<TdTarget>, Invalid> {
+        let kwargs = self.td_target_kwargs.take().unwrap_or_default();
+        let Some(name) = &self.td_target else { return Ok(None) };
+        if self.distribution != Distribution::None {
+            return Err(Invalid::new("td_target", "it gives one number, so it cannot go with a `distribution`"));
+        }
+        let td_target = (context.find_td_target)(name, &kwargs)?;
+        self.td_target_kwargs = Some(td_target.kwargs.clone()).filter(|kwargs| !kwargs.is_empty());
+        Ok(Some(td_target))
     }
 }

@@ -1,5 +1,8 @@
 //! Priorities with their partial sums, to draw a slot in proportion to its priority.
 
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
 pub(crate) struct SumTree {
     /// The root is node 1, the children of `n` are `2n` and `2n + 1`, and the second half are the leaves.
     nodes: Vec<f64>,
@@ -23,7 +26,8 @@ impl SumTree {
     }
 
     pub fn set(&mut self, slot: u32, priority: f64) {
-        let (mut node, mut sum) = (self.leaves() + slot as usize, priority);
+        let mut node = self.leaves() + slot as usize;
+        let mut sum = priority;
         // Each sum is made afresh from its two children, so rounding errors cannot pile up.
         while node > 1 {
             self.nodes[node] = sum;

@@ -1,6 +1,6 @@
 //! The table, its TD update, and the agent that feeds a rule with states.
 
-use qsweep_core::{Agent, Lesson, Snapshot, Stream, Transition};
+use qsweep_core::{Agent, Archive, Lesson, Snapshot, Stream, Transition};
 
 use crate::Discretiser;
 use crate::rules::{Move, Rule};
@@ -23,6 +23,10 @@ impl QTable {
             (0..states * actions).map(|_| stream.between(low, high) as f32).collect()
         };
         Self { values, actions, learning_rate: settings.learning_rate as f32, discount: settings.discount as f32 }
+    }
+
+    pub fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.numbers(&mut self.values);
     }
 
     #[inline]
@@ -83,5 +87,10 @@ impl<R: Rule> Agent for TableAgent<R> {
         let mut values = Vec::new();
         (0..self.discretiser.states()).for_each(|state| values.extend(self.rule.values(state)));
         Some(Snapshot::Table { bins, bounds, values })
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        archive.value(&mut self.state);
+        self.rule.checkpoint(archive);
     }
 }

@@ -5,6 +5,9 @@ use qsweep_core::settings::Invalid;
 /// The most rows that a table may have.
 const MAX_STATES: usize = 100_000_000;
 
+/// The most bins of one dimension.
+pub(crate) const MAX_BINS: usize = 1 << 16;
+
 /// Maps observations to states. The first dimension varies slowest, as in a C array.
 #[derive(Clone, Debug)]
 pub struct Discretiser {
@@ -30,7 +33,8 @@ impl Discretiser {
 
     /// Equal bins over each dimension's bounds; the outer bins are open-ended.
     pub fn binned(bins: &[usize], bounds: &[[f64; 2]]) -> Result<Self, Invalid> {
-        let (mut axes, mut states) = (Vec::new(), 1);
+        let mut axes = Vec::new();
+        let mut states = 1;
         for (dimension, (&count, &[low, high])) in bins.iter().zip(bounds).enumerate().rev() {
             let bins_per_unit = (count as f64 / (high - low)) as f32;
             if !(bins_per_unit.is_finite() && bins_per_unit > 0.0) {
@@ -40,12 +44,18 @@ impl Discretiser {
                 );
                 return Err(Invalid::new("bin_bounds", cause));
             }
+            if count > MAX_BINS {
+                let cause = format!("dimension {} would have {count} bins, and the limit is {MAX_BINS}", dimension + 1);
+                return Err(Invalid::new("bins", cause));
+            }
             axes.push(Axis { low: low as f32, bins_per_unit, last_bin: (count - 1) as f32, stride: states as u32 });
             states = count.saturating_mul(states);
             if states > MAX_STATES {
                 return Err(Invalid::new(
                     "bins",
-                    format!("the table would have over {MAX_STATES} states, which is the limit"),
+                    format!(
+                        "the table would have over {MAX_STATES} states, which is the limit; use fewer bins, or a network"
+                    ),
                 ));
             }
         }

@@ -30,7 +30,8 @@ pub fn algorithms() -> [Algorithm; 4] {
 fn algorithm<R: Rule>(name: &str, about: &str) -> Algorithm {
     Algorithm::new(name, about, |settings: TableSettings, spec| {
         let (discretiser, settings) = settings.resolve(&spec.observations)?;
-        let (actions, culprit) = (spec.actions, if settings.bins.is_some() { "bins" } else { "algorithm" });
+        let actions = spec.actions;
+        let culprit = if settings.bins.is_some() { "bins" } else { "algorithm" };
         let bytes = 8.0 * discretiser.states() as f64 * actions as f64;
         let make = {
             let settings = settings.clone();

@@ -1,12 +1,13 @@
 //! What each algorithm takes the next state to be worth. Sections are those of Sutton and Barto,
 //! "Reinforcement Learning: An Introduction", second edition.
 
-use qsweep_core::{Lesson, Stream, Transition};
+use qsweep_core::{Archive, Lesson, Stream, Transition};
+use serde::{Deserialize, Serialize};
 
 use crate::agent::QTable;
 
 /// An action taken in a state, and its reward.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Move {
     pub state: usize,
     pub action: usize,
@@ -20,6 +21,8 @@ pub(crate) trait Rule: 'static {
 
     /// `next` is `None` if the next state has no value.
     fn learn(&mut self, taken: Move, next: Option<usize>, transition: &Transition) -> Lesson;
+
+    fn checkpoint(&mut self, archive: &mut Archive);
 }
 
 /// Section 6.5: the value of the best next action.
@@ -38,6 +41,10 @@ impl Rule for QLearning {
     fn learn(&mut self, taken: Move, next: Option<usize>, transition: &Transition) -> Lesson {
         let next_value = next.map_or(0.0, |next| transition.next_available.max(self.0.row(next)));
         self.0.update(taken, next_value)
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.0.checkpoint(archive);
     }
 }
 
@@ -58,11 +65,16 @@ impl Rule for ExpectedSarsa {
         let next_value = next.map_or(0.0, |next| expected_value(self.0.row(next), transition));
         self.0.update(taken, next_value)
     }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.0.checkpoint(archive);
+    }
 }
 
 #[inline]
 fn expected_value(values: &[f32], transition: &Transition) -> f32 {
-    let (available, epsilon) = (transition.next_available, transition.epsilon as f32);
+    let available = transition.next_available;
+    let epsilon = transition.epsilon as f32;
     let (sum, count) =
         available.among(values.len()).fold((0.0, 0.0), |(sum, count), action| (sum + values[action], count + 1.0));
     (1.0 - epsilon) * available.max(values) + epsilon * sum / count
@@ -97,6 +109,11 @@ impl Rule for Sarsa {
         let next_value = next.map_or(0.0, |next| expected_value(self.table.row(next), transition));
         lesson.and(self.table.update(taken, next_value))
     }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.table.checkpoint(archive);
+        archive.value(&mut self.waiting);
+    }
 }
 
 /// Section 6.7: a coin picks the table that learns. It chooses the next action, and the other values it.
@@ -126,5 +143,10 @@ impl Rule for DoubleQLearning {
             self.tables[1 - learner].row(next)[best]
         });
         self.tables[learner].update(taken, next_value)
+    }
+
+    fn checkpoint(&mut self, archive: &mut Archive) {
+        self.tables.iter_mut().for_each(|table| table.checkpoint(archive));
+        archive.value(&mut self.stream);
     }
 }
