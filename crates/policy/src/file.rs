@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use qsweep_core::Snapshot;
-use qsweep_qnet::Inputs;
+use qsweep_core::model::{Architecture, Inputs, Layer, OneHot, Outputs, Stack};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Policy, little_endian};
+use crate::{Error, Policy, PythonSide, little_endian};
 
-const FORMAT: &str = "1";
+const FORMAT: &str = "2";
 const FORMAT_KEY: &str = "qsweep_format";
 const DESCRIPTION_KEY: &str = "qsweep_policy";
 const CHECKSUM_KEY: &str = "qsweep_crc32";
@@ -18,6 +18,7 @@ const CHECKSUM_KEY: &str = "qsweep_crc32";
 /// Bounds a damaged or forged description before anything is allocated by it.
 const MAX_SIZE: usize = 1 << 30;
 
+/// Format 2 added the fields that are optional.
 #[derive(Serialize, Deserialize)]
 struct Description {
     /// As TOML, which can hold values that JSON cannot.
@@ -26,27 +27,51 @@ struct Description {
     inputs: usize,
     actions: usize,
     model: Model,
+    encoding: Option<Inputs>,
+    seed: Option<u64>,
+    evaluation_max_steps: Option<u32>,
+    python: Option<PythonSide>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Model {
-    Table { bins: Vec<usize>, bounds: Vec<[f64; 2]> },
-    Network { hidden: Vec<usize>, layer_norm: bool, dueling: bool },
+    Table {
+        bins: Vec<usize>,
+        bounds: Vec<[f64; 2]>,
+    },
+    Network {
+        hidden: Vec<usize>,
+        layer_norm: bool,
+        dueling: bool,
+        layers: Option<Vec<Layer>>,
+        outputs: Option<Outputs>,
+    },
 }
 
 impl Policy {
-    /// The bytes of a safetensors file.
+    /// The bytes of a safetensors file. Equal policies give equal bytes.
     pub fn to_safetensors(&self) -> Vec<u8> {
-        let (model, data): (_, Vec<Vec<u8>>) = match self.snapshot.clone() {
-            Snapshot::Table { bins, bounds, values } => (Model::Table { bins, bounds }, vec![little_endian(&values)]),
-            Snapshot::Network { hidden, layer_norm, dueling, tensors } => (
-                Model::Network { hidden, layer_norm, dueling },
-                tensors.iter().map(|tensor| little_endian(tensor)).collect(),
-            ),
+        let (model, data): (_, Vec<Vec<u8>>) = match &self.snapshot {
+            Snapshot::Table { bins, bounds, values } => {
+                (Model::Table { bins: bins.clone(), bounds: bounds.clone() }, vec![little_endian(values)])
+            }
+            Snapshot::Network { architecture, tensors } => {
+                (Model::of(architecture), tensors.iter().map(|tensor| little_endian(tensor)).collect())
+            }
         };
-        let (discrete, inputs) = (matches!(self.inputs, Inputs::OneHot(_)), self.inputs.units());
-        let description = Description { env: self.env.to_string(), discrete, inputs, actions: self.actions, model };
+        let first_layer = self.inputs.shape();
+        let description = Description {
+            env: self.env.to_string(),
+            discrete: self.states().is_some(),
+            inputs: first_layer.cells() * first_layer.width,
+            actions: self.actions,
+            model,
+            encoding: Some(self.inputs.clone()),
+            seed: Some(self.seed),
+            evaluation_max_steps: self.evaluation_max_steps,
+            python: self.python.clone(),
+        };
         let description = serde_json::to_string(&description).expect("text and finite numbers are valid JSON");
         let checksum = checksum(&description, data.iter().map(Vec::as_slice));
         let metadata = [(FORMAT_KEY, FORMAT.into()), (DESCRIPTION_KEY, description), (CHECKSUM_KEY, checksum)];
@@ -54,10 +79,13 @@ impl Policy {
             (name, TensorView::new(Dtype::F32, shape, bytes).expect("a snapshot's tensors have their shapes"))
         });
         let metadata = HashMap::from(metadata.map(|(key, value)| (key.to_owned(), value)));
-        safetensors::serialize(views, Some(metadata)).expect("the header is far below the format's limit")
+        let mut bytes =
+            safetensors::serialize(views, Some(metadata)).expect("the header is far below the format's limit");
+        sort_header(&mut bytes).expect("the header was just written");
+        bytes
     }
 
-    /// Reads a file that [`Self::to_safetensors`] wrote.
+    /// Reads a file that [`Self::to_safetensors`] wrote, in this release or an earlier one.
     pub fn from_safetensors(bytes: &[u8]) -> Result<Self, Error> {
         let unreadable =
             |error| Error(format!("not a whole safetensors file ({error}); it may be cut short or of another kind"));
@@ -66,11 +94,11 @@ impl Policy {
         let metadata = SafeTensors::read_metadata(bytes).map_err(unreadable)?.1.metadata().clone().unwrap_or_default();
         let field = |key: &str| metadata.get(key).map_or("", String::as_str);
         match field(FORMAT_KEY) {
-            FORMAT => {}
+            "1" | FORMAT => {}
             "" => return Err(Error("a safetensors file, but not a policy that `qsweep train --save` wrote".into())),
             other => {
                 return Err(Error(format!(
-                    "the policy has format {other}, and this qsweep reads format {FORMAT}; update qsweep"
+                    "the policy has format {other}, and this qsweep reads up to format {FORMAT}; update qsweep"
                 )));
             }
         }
@@ -98,33 +126,102 @@ impl Policy {
     }
 
     fn shapes(&self) -> Vec<(String, Vec<usize>)> {
-        if let Some((architecture, _)) = self.network() {
-            return architecture.tensors().into_iter().map(|tensor| (tensor.name, tensor.dimensions)).collect();
+        match &self.snapshot {
+            Snapshot::Network { architecture, .. } => {
+                architecture.tensors().into_iter().map(|tensor| (tensor.name, tensor.dimensions)).collect()
+            }
+            Snapshot::Table { bins, .. } => {
+                let states = if bins.is_empty() { Vec::from_iter(self.states()) } else { bins.clone() };
+                vec![("table".into(), [states, vec![self.actions]].concat())]
+            }
         }
-        let states = match &self.snapshot {
-            Snapshot::Table { bins, .. } if !bins.is_empty() => bins.clone(),
-            _ => vec![self.inputs.units()],
-        };
-        vec![("table".into(), [states, vec![self.actions]].concat())]
+    }
+}
+
+/// The library writes the metadata in an order that changes from one process to the next.
+fn sort_header(bytes: &mut [u8]) -> Option<()> {
+    let (length, rest) = bytes.split_first_chunk_mut()?;
+    let header = rest.get_mut(..u64::from_le_bytes(*length) as usize)?;
+    let mut sorted: serde_json::Value = serde_json::from_slice(header).ok()?;
+    sorted.sort_all_objects();
+    let sorted = serde_json::to_vec(&sorted).ok()?;
+    header.fill(b' ');
+    header.get_mut(..sorted.len())?.copy_from_slice(&sorted);
+    Some(())
+}
+
+impl Model {
+    fn of(architecture: &Architecture) -> Self {
+        let units = |layer: &Layer| if let Layer::Linear { units, .. } = layer { Some(*units) } else { None };
+        let mut hidden: Vec<usize> = architecture.layers.iter().filter_map(units).collect();
+        hidden.pop();
+        Self::Network {
+            hidden,
+            layer_norm: architecture.layers.contains(&Layer::LayerNorm),
+            dueling: architecture.layers.contains(&Layer::Dueling),
+            layers: Some(architecture.layers.clone()),
+            outputs: Some(architecture.outputs),
+        }
     }
 }
 
 impl Description {
-    /// The policy without its numbers, if the sizes agree.
+    /// The policy without its numbers, if the description is one that we could have written.
     fn into_policy(self) -> Option<Policy> {
-        let (sizes, snapshot) = match self.model {
+        let one_state = Inputs::OneHot(vec![Some(OneHot { first: 0, count: self.inputs })]);
+        let is_format_1 = self.encoding.is_none();
+        let inputs = self.encoding.unwrap_or(if self.discrete { one_state } else { Inputs::Dense(self.inputs) });
+        let mut sizes = vec![self.actions];
+        match &inputs {
+            Inputs::Dense(width) => sizes.push(*width),
+            Inputs::OneHot(parts) => sizes.extend(parts.iter().flatten().map(|part| part.count).chain([parts.len()])),
+            Inputs::Grid { shape, .. } => sizes.extend([shape.rows, shape.columns, shape.channels]),
+        }
+        let are_sound = |sizes: &[usize]| sizes.iter().all(|size| (1..=MAX_SIZE).contains(size));
+        are_sound(&sizes).then_some(())?;
+
+        let snapshot = match self.model {
             Model::Table { bins, bounds } => {
-                let dimensions = if self.discrete { 0 } else { self.inputs };
-                (bins.len() == dimensions && bounds.len() == dimensions).then_some(())?;
-                (bins.clone(), Snapshot::Table { bins, bounds, values: Vec::new() })
+                let dimensions = if self.discrete { 0 } else { inputs.width() };
+                (bins.len() == dimensions && bounds.len() == dimensions && are_sound(&bins)).then_some(())?;
+                Snapshot::Table { bins, bounds, values: Vec::new() }
             }
-            Model::Network { hidden, layer_norm, dueling } => {
-                (hidden.clone(), Snapshot::Network { hidden, layer_norm, dueling, tensors: Vec::new() })
+            Model::Network { hidden, layer_norm, dueling, layers, outputs } => {
+                let outputs = outputs.unwrap_or(Outputs::Value);
+                let mut convolutions = Vec::new();
+                for &layer in layers.iter().flatten() {
+                    if let Layer::Convolution { filters, size, stride } = layer {
+                        convolutions.push(layer);
+                        are_sound(&[filters, size, stride]).then_some(())?;
+                    }
+                }
+                (are_sound(&hidden) && are_sound(&[outputs.atoms()])).then_some(())?;
+                let stack = Stack { convolutions: &convolutions, hidden: &hidden, layer_norm, noisy: false, dueling };
+                let architecture = Architecture::stacked(inputs.clone(), self.actions, outputs, &stack);
+                let is_whole = layers.is_none_or(|layers| layers == architecture.layers)
+                    && matches!(inputs, Inputs::Grid { .. }) != convolutions.is_empty()
+                    && architecture.stages().iter().all(|stage| stage.output.cells() > 0);
+                is_whole.then_some(Snapshot::Network { architecture, tensors: Vec::new() })?
             }
         };
-        sizes.iter().chain([&self.inputs, &self.actions]).all(|size| (1..=MAX_SIZE).contains(size)).then_some(())?;
-        let inputs = if self.discrete { Inputs::OneHot(self.inputs) } else { Inputs::Dense(self.inputs) };
-        Some(Policy { env: self.env.parse().ok()?, inputs, actions: self.actions, snapshot })
+        let mut policy = Policy {
+            env: self.env.parse().ok()?,
+            inputs,
+            actions: self.actions,
+            snapshot,
+            seed: self.seed.unwrap_or(0),
+            evaluation_max_steps: self.evaluation_max_steps,
+            python: self.python,
+        };
+        let is_for_python = policy.env.get("name")?.as_str()?.starts_with("gym:");
+        if is_format_1 && is_for_python {
+            // Such a policy was trained without a mask, on the rewards of the wrappers, and with every reset seeded.
+            policy.env.extend(
+                [("action_mask", false), ("unshaped_returns", false), ("seed_every_reset", true)]
+                    .map(|(key, value)| (key.to_owned(), value.into())),
+            );
+        }
+        Some(policy)
     }
 }
 

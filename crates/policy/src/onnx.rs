@@ -1,6 +1,8 @@
-//! Export to ONNX: the few messages of `onnx.proto` that an MLP needs, under their field numbers.
+//! Export to ONNX: the few messages of `onnx.proto` that our layers need, under their field numbers.
 
 use prost::Message;
+use qsweep_core::Snapshot;
+use qsweep_core::model::{Architecture, Inputs, Layer, Outputs};
 
 use crate::{Error, Policy, little_endian};
 
@@ -8,45 +10,38 @@ use crate::{Error, Policy, little_endian};
 const OPSET: i64 = 17;
 const IR_VERSION: i64 = 8;
 const FLOAT_TENSOR: i32 = 1;
+const INT64_TENSOR: i32 = 7;
 const INT_ATTRIBUTE: i32 = 2;
+const INTS_ATTRIBUTE: i32 = 7;
+
+/// Between our order of a grid's axes, which has the channels last, and the one that ONNX convolves.
+const TO_CHANNELS_FIRST: [i64; 4] = [0, 3, 1, 2];
+const TO_CHANNELS_LAST: [i64; 4] = [0, 2, 3, 1];
 
 impl Policy {
-    /// The bytes of an ONNX model from `observation` `[batch, inputs]` to `action_values` `[batch, actions]`.
+    /// The bytes of an ONNX model from a batch of `observation`s to their `action_values`.
     pub fn to_onnx(&self) -> Result<Vec<u8>, Error> {
-        let (architecture, tensors) = self
-            .network()
-            .ok_or_else(|| Error("only a network can be saved as ONNX; save a table as .safetensors or .csv".into()))?;
-        let shapes = architecture.tensors();
+        let Snapshot::Network { architecture, tensors } = &self.snapshot else {
+            return Err(Error("only a network can be saved as ONNX; save a table as .safetensors or .csv".into()));
+        };
+        let input_shape = match architecture.inputs {
+            Inputs::Grid { shape, .. } if shape.channels_first => vec![shape.channels, shape.rows, shape.columns],
+            Inputs::Grid { shape, .. } => vec![shape.rows, shape.columns, shape.channels],
+            _ => vec![architecture.inputs.shape().width],
+        };
+        let shapes = architecture.tensors().into_iter().zip(tensors);
         let mut graph = Graph {
             name: "policy".into(),
-            initializers: shapes
-                .iter()
-                .zip(tensors)
-                .map(|(shape, values)| tensor(&shape.name, &shape.dimensions, values))
-                .collect(),
-            inputs: vec![matrix("observation", self.inputs.units())],
-            outputs: vec![matrix("action_values", self.actions)],
+            initializers: shapes.map(|(shape, values)| tensor(&shape.name, &shape.dimensions, values)).collect(),
+            inputs: vec![batch_of("observation", &input_shape)],
+            outputs: vec![batch_of("action_values", &[self.actions])],
             nodes: Vec::new(),
         };
-        let layers = shapes.chunks(if architecture.layer_norm { 4 } else { 2 });
-        for (index, layer) in layers.enumerate() {
-            let transposed = Attribute { name: "transB".into(), int: 1, kind: INT_ATTRIBUTE };
-            graph.append("Gemm", &[&layer[0].name, &layer[1].name]).attributes.push(transposed);
-            if let [_, _, gain, shift] = layer {
-                graph.append("LayerNormalization", &[&gain.name, &shift.name]);
-            }
-            if index < architecture.hidden.len() {
-                graph.append("Relu", &[]);
-            }
+        if let Some([means, factors]) = self.normalisation()? {
+            graph.append_with("Sub", &input_shape, &means);
+            graph.append_with("Mul", &input_shape, &factors);
         }
-        if architecture.dueling {
-            // V + A - mean(A) is linear in V and A, so it is one more matrix.
-            let (actions, mean) = (self.actions, 1.0 / self.actions as f32);
-            let advantages = (0..actions * actions).map(|index| f32::from(index / actions == index % actions) - mean);
-            let mix: Vec<f32> = std::iter::repeat_n(1.0, actions).chain(advantages).collect();
-            graph.initializers.push(tensor("dueling", &[actions + 1, actions], &mix));
-            graph.append("MatMul", &["dueling"]);
-        }
+        graph.append_layers(architecture);
         graph.append("Identity", &[]).outputs = vec!["action_values".into()];
         let opsets = vec![Opset { version: OPSET }];
         Ok(Model { ir_version: IR_VERSION, producer: "qsweep".into(), graph: Some(graph), opsets }.encode_to_vec())
@@ -54,12 +49,83 @@ impl Policy {
 }
 
 impl Graph {
+    fn append_layers(&mut self, architecture: &Architecture) {
+        if let Inputs::Grid { shape, scale } = architecture.inputs {
+            self.append_with("Mul", &[], &[scale]);
+            if shape.channels_first {
+                self.append("Transpose", &[]).set_list("perm", &TO_CHANNELS_LAST);
+            }
+        }
+        let actions = architecture.actions;
+        let atoms = architecture.outputs.atoms();
+        for stage in architecture.stages() {
+            let parameters: Vec<&str> = stage.tensors.iter().map(|tensor| tensor.name.as_str()).collect();
+            match stage.layer {
+                Layer::Convolution { stride, .. } => {
+                    self.append("Transpose", &[]).set_list("perm", &TO_CHANNELS_FIRST);
+                    self.append("Conv", &parameters).set_list("strides", &[stride as i64; 2]);
+                    self.append("Transpose", &[]).set_list("perm", &TO_CHANNELS_LAST);
+                }
+                Layer::Flatten => _ = self.append("Flatten", &[]),
+                Layer::Linear { .. } => self.append("Gemm", &parameters).set("transB", 1),
+                Layer::LayerNorm => _ = self.append("LayerNormalization", &parameters),
+                Layer::Relu => _ = self.append("Relu", &[]),
+                Layer::Dueling => {
+                    // V + A - mean(A) is linear in V and A, so it is one more matrix.
+                    let mean = 1.0 / actions as f32;
+                    let row = |action| {
+                        [1.0].into_iter().chain((0..actions).map(move |other| f32::from(other == action) - mean))
+                    };
+                    self.reshape(&[actions + 1, atoms]);
+                    self.append_with("MatMul", &[actions, actions + 1], &Vec::from_iter((0..actions).flat_map(row)))
+                        .inputs
+                        .reverse();
+                }
+            }
+        }
+        self.reshape(&[actions, atoms]);
+        let atom_weights = match architecture.outputs {
+            Outputs::Categorical { .. } => {
+                self.append("Softmax", &[]);
+                architecture.outputs.support()
+            }
+            Outputs::Value | Outputs::Quantile { .. } => vec![1.0 / atoms as f32; atoms],
+        };
+        self.append_with("MatMul", &[atoms], &atom_weights);
+    }
+
     /// Adds a node that takes the last node's output, and then `parameters`.
     fn append(&mut self, operator: &str, parameters: &[&str]) -> &mut Node {
         let previous = self.nodes.last().map_or(&self.inputs[0].name, |node| &node.outputs[0]);
         let inputs = [&previous[..]].iter().chain(parameters).map(|&name| name.to_owned()).collect();
         let outputs = vec![format!("x{}", self.nodes.len())];
         self.nodes.push_mut(Node { inputs, outputs, operator: operator.into(), attributes: Vec::new() })
+    }
+
+    /// The same with one constant of its own.
+    fn append_with(&mut self, operator: &str, dimensions: &[usize], values: &[f32]) -> &mut Node {
+        let name = format!("constant{}", self.nodes.len());
+        self.initializers.push(tensor(&name, dimensions, values));
+        self.append(operator, &[&name])
+    }
+
+    /// Gives each sample this shape.
+    fn reshape(&mut self, shape: &[usize]) {
+        let name = format!("shape{}", self.nodes.len());
+        let sizes = [-1].into_iter().chain(shape.iter().map(|&size| size as i64));
+        let data = sizes.flat_map(i64::to_le_bytes).collect();
+        self.initializers.push(Tensor { element: INT64_TENSOR, data, ..tensor(&name, &[1 + shape.len()], &[]) });
+        self.append("Reshape", &[&name]);
+    }
+}
+
+impl Node {
+    fn set(&mut self, name: &str, int: i64) {
+        self.attributes.push(Attribute { name: name.into(), int, ints: Vec::new(), kind: INT_ATTRIBUTE });
+    }
+
+    fn set_list(&mut self, name: &str, ints: &[i64]) {
+        self.attributes.push(Attribute { name: name.into(), int: 0, ints: ints.into(), kind: INTS_ATTRIBUTE });
     }
 }
 
@@ -68,11 +134,9 @@ fn tensor(name: &str, dimensions: &[usize], values: &[f32]) -> Tensor {
     Tensor { dimensions, element: FLOAT_TENSOR, name: name.into(), data: little_endian(values) }
 }
 
-fn matrix(name: &str, columns: usize) -> ValueInfo {
-    let dimensions = vec![
-        Dimension { size: None, name: Some("batch".into()) },
-        Dimension { size: Some(columns as i64), name: None },
-    ];
+fn batch_of(name: &str, shape: &[usize]) -> ValueInfo {
+    let sizes = shape.iter().map(|&size| Dimension { size: Some(size as i64), name: None });
+    let dimensions = [Dimension { size: None, name: Some("batch".into()) }].into_iter().chain(sizes).collect();
     let tensor = TensorType { element: FLOAT_TENSOR, shape: Some(Shape { dimensions }) };
     ValueInfo { name: name.into(), kind: Some(Type { tensor: Some(tensor) }) }
 }
@@ -110,6 +174,7 @@ messages! {
     Attribute {
         name: String = (string, tag = "1"),
         int: i64 = (int64, tag = "3"),
+        ints: Vec<i64> = (int64, repeated, tag = "8"),
         kind: i32 = (int32, tag = "20"),
     }
     Tensor {

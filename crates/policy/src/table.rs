@@ -11,6 +11,11 @@ impl Policy {
         let Snapshot::Table { bins, values, .. } = &self.snapshot else {
             return Err(Error("only a table can be saved as CSV; save a network as .safetensors or .onnx".into()));
         };
+        if self.python.as_ref().is_some_and(|python| !python.normalisers.is_empty()) {
+            return Err(Error(
+                "a CSV file would lose the statistics of NormalizeObservation; save as .safetensors".into(),
+            ));
+        }
         let action_name = |action: usize| match board.and_then(|board| board.moves.get(action)) {
             Some(direction) => format!("{direction:?}").to_lowercase(),
             None => format!("action_{action}"),
