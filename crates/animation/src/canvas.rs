@@ -2,19 +2,19 @@
 
 use std::collections::HashMap;
 
-use ab_glyph::{Font, FontRef, ScaleFont, point};
+use qsweep_chart::font;
+use qsweep_core::palette::INK;
 use qsweep_core::{Color, Point, Shape};
-use tiny_skia::{FillRule, LineJoin, Paint, Path, PathBuilder, Pixmap, Rect, Stroke, Transform};
+use tiny_skia::{FillRule, LineJoin, Mask, Paint, Path, PathBuilder, Pixmap, Rect, Stroke, Transform};
 
 use crate::Error;
-
-pub const INK: Color = [45, 50, 60];
-pub const WHITE: Color = [255; 3];
 
 /// Larger scenes are scaled down to this many pixels a side.
 const LARGEST_SIDE: f32 = 900.0;
 const CAPTION_BAND: u32 = 34;
 const LEAST_WIDTH: u32 = 320;
+/// The ems in the height of a line of text.
+const LINE_HEIGHT: f32 = 1.164;
 /// The places within one pixel at which a glyph can start.
 const PHASES: f32 = 4.0;
 
@@ -28,7 +28,6 @@ type Coverage = Vec<(i32, i32, f32)>;
 pub struct Canvas {
     pixmap: Pixmap,
     placement: Transform,
-    font: FontRef<'static>,
     /// By character, height and phase. Outlining a glyph costs far more than copying it.
     glyphs: HashMap<(char, u16, u8), Coverage>,
 }
@@ -41,7 +40,6 @@ impl Canvas {
         Ok(Self {
             pixmap: Pixmap::new(width.max(LEAST_WIDTH), height + CAPTION_BAND).ok_or(Error::Empty)?,
             placement: Transform::from_scale(scale, scale).post_translate(left as f32, CAPTION_BAND as f32),
-            font: FontRef::try_from_slice(dejavu::sans::regular()).map_err(Error::graphics)?,
             glyphs: HashMap::new(),
         })
     }
@@ -53,7 +51,8 @@ impl Canvas {
 
     /// Replaces the picture, and returns it row by row.
     pub fn paint(&mut self, shapes: &[Shape], caption: &str) -> &[Pixel] {
-        let (width, scale) = (self.size()[0], self.placement.sx);
+        let width = self.size()[0];
+        let scale = self.placement.sx;
         self.pixmap.data_mut().fill(u8::MAX);
         for shape in shapes.iter().filter(|shape| is_near(shape, scale)) {
             self.shape(shape);
@@ -65,7 +64,8 @@ impl Canvas {
 
     /// A shape with no extent is left out.
     fn shape(&mut self, shape: &Shape) -> Option<()> {
-        let (pixmap, placement) = (&mut self.pixmap, self.placement);
+        let pixmap = &mut self.pixmap;
+        let placement = self.placement;
         match *shape {
             Shape::Polygon { ref corners, color } => match corners[..] {
                 // Sharp rectangles are quick, and leave no seam where they meet.
@@ -96,39 +96,50 @@ impl Canvas {
 
     fn text(&mut self, [x, y]: Point, text: &str, height: f32, color: Color) {
         let height = (height as u16).clamp(1, 400);
-        let font = self.font.as_scaled(f32::from(height));
-        let advance = |character| font.h_advance(font.glyph_id(character));
+        let em = f32::from(height) / LINE_HEIGHT;
+        let advance = |character: char| font::width(character.encode_utf8(&mut [0; 4]), em.into()) as f32;
         let mut pen = x - text.chars().map(advance).sum::<f32>() / 2.0;
         // This puts the middle of digits and capitals at `y`.
         let baseline = (y + 0.32 * f32::from(height)).round() as i32;
         let [columns, rows] = self.size();
         let pixels: &mut [Pixel] = self.pixmap.data_mut().as_chunks_mut().0;
         for character in text.chars() {
-            let (start, phase) = (pen.floor() as i32, ((pen - pen.floor()) * PHASES) as u8);
-            let coverage = self.glyphs.entry((character, height, phase)).or_insert_with(|| {
-                let glyph =
-                    ab_glyph::Glyph { position: point(f32::from(phase) / PHASES, 0.0), ..font.scaled_glyph(character) };
-                let mut coverage = Coverage::new();
-                if let Some(outline) = font.outline_glyph(glyph) {
-                    let corner = outline.px_bounds().min;
-                    outline.draw(|x, y, share| {
-                        coverage.push((corner.x as i32 + x as i32, corner.y as i32 + y as i32, share))
-                    });
-                }
-                coverage.retain(|pixel| pixel.2 > 0.02);
-                coverage
-            });
+            let start = pen.floor() as i32;
+            let phase = ((pen - pen.floor()) * PHASES) as u8;
+            let glyph = self.glyphs.entry((character, height, phase));
+            let coverage = glyph.or_insert_with(|| cover(character, em, f32::from(phase) / PHASES).unwrap_or_default());
             for &(right, down, share) in coverage.iter() {
                 let (column, row) = (right.wrapping_add(start) as usize, down.wrapping_add(baseline) as usize);
                 if column < columns && row < rows {
                     for (under, over) in pixels[row * columns + column].iter_mut().zip(color) {
-                        *under = (f32::from(*under) + share.min(1.0) * (f32::from(over) - f32::from(*under))) as u8;
+                        *under = (f32::from(*under) + share * (f32::from(over) - f32::from(*under))) as u8;
                     }
                 }
             }
             pen += advance(character);
         }
     }
+}
+
+/// What a glyph covers if it starts this share of a pixel right of the pen.
+fn cover(character: char, em: f32, shift: f32) -> Option<Coverage> {
+    let outline =
+        font::outline(&character.to_string())?.transform(Transform::from_row(em, 0.0, 0.0, em, shift, 0.0))?;
+    let bounds = outline.bounds().round_out()?;
+    let mut mask = Mask::new(bounds.width() + 1, bounds.height() + 1)?;
+    mask.fill_path(
+        &outline,
+        FillRule::Winding,
+        true,
+        Transform::from_translate(-bounds.x() as f32, -bounds.y() as f32),
+    );
+    let width = mask.width() as i32;
+    let covered = (0..).zip(mask.data()).filter(|&(_, &share)| share > 5);
+    Some(
+        covered
+            .map(|(at, &share)| (bounds.x() + at % width, bounds.y() + at / width, f32::from(share) / 255.0))
+            .collect(),
+    )
 }
 
 /// Whether all of a shape's numbers are finite and small enough for tiny-skia, which panics on huge ones.

@@ -1,8 +1,6 @@
 //! A film of an agent at play.
 
-use std::ops::ControlFlow;
-
-use qsweep_core::{Agent, Env, EnvError, EpisodeRules, Observations, Pilot, Scene, Transition, World};
+use qsweep_core::{Agent, Env, EpisodeRules, Observations, Role, Scene, World};
 
 use crate::Error;
 use crate::encode::{Frame, PAUSE, encode};
@@ -14,7 +12,7 @@ const MOST_FRAMES: usize = 260;
 /// The film pauses at the end of each episode if there are no more than this.
 const MOST_PAUSES: u32 = 10;
 
-/// Plays the episodes that [`World::for_evaluation`] gives for this seed, and returns them as a GIF.
+/// Plays the episodes that this seed's evaluation starts with, and returns them as a GIF.
 pub fn film(
     env: Box<dyn Env>,
     rules: EpisodeRules,
@@ -24,13 +22,21 @@ pub fn film(
     episodes: u32,
 ) -> Result<Vec<u8>, Error> {
     // Jumps between squares need longer to be followed than smooth motion does.
-    let slowest = if matches!(env.spec().observations, Observations::Discrete(_)) { 35 } else { 8 };
-    let mut world = World::for_evaluation(env, rules, seed);
-    let mut camera = Camera { epsilon, episodes, ..Camera::default() };
+    let slowest = match env.spec().observations {
+        Observations::Discrete(_) => 35,
+        Observations::Parts(_) => 12,
+        Observations::Continuous(_) => 8,
+    };
+    let mut world = World::new(env, rules, seed, Role::Evaluation);
+    let mut camera = Camera { episodes, ..Camera::default() };
     while !camera.is_last_episode() {
-        world.play(agent, &mut camera)?;
-        if camera.reel.is_none() {
-            return Err(Error::NotDrawable);
+        world.start()?;
+        camera.begin_episode(world.env())?;
+        while world.is_playing() {
+            world.choose(epsilon, |turn| agent.greedy_values(turn));
+            let ended = world.act(|_| ())?.is_some();
+            camera.step += 1;
+            camera.shoot(world.env(), ended);
         }
     }
     let mut shots = camera.endings;
@@ -43,7 +49,6 @@ pub fn film(
 
 #[derive(Default)]
 struct Camera {
-    epsilon: f64,
     episodes: u32,
     episode: u32,
     step: u32,
@@ -59,9 +64,20 @@ impl Camera {
         self.episode == self.episodes || self.moment > MAX_FILMED_STEPS
     }
 
+    fn begin_episode(&mut self, env: &dyn Env) -> Result<(), Error> {
+        if self.episode == 0 {
+            let scene = env.draw().ok_or(Error::NotDrawable)?;
+            self.reel = Some(Reel::new(Spacing::Even, MOST_FRAMES, scene.shapes.len()));
+        }
+        self.episode += 1;
+        self.step = 0;
+        self.shoot(env, false);
+        Ok(())
+    }
+
     fn shoot(&mut self, env: &dyn Env, ended: bool) {
         self.moment += 1;
-        let (episode, episodes, step) = (self.episode, self.episodes, self.step);
+        let Self { episode, episodes, step, .. } = *self;
         let frame = |scene: Scene, delay| {
             let of = if episodes > 1 { format!(" of {episodes}") } else { String::new() };
             Frame { scene, caption: format!("episode {episode}{of}, step {step}"), delay }
@@ -71,25 +87,5 @@ impl Camera {
         } else if let Some(reel) = &mut self.reel {
             reel.offer(self.moment - 1, || env.draw().map(|scene| frame(scene, 0)));
         }
-    }
-}
-
-impl Pilot for Camera {
-    fn epsilon(&self) -> f64 {
-        self.epsilon
-    }
-
-    fn started(&mut self, env: &dyn Env) {
-        if self.episode == 0 {
-            self.reel = env.draw().map(|scene| Reel::new(Spacing::Even, MOST_FRAMES, scene.shapes.len()));
-        }
-        (self.episode, self.step) = (self.episode + 1, 0);
-        self.shoot(env, false);
-    }
-
-    fn stepped(&mut self, env: &dyn Env, _: &mut dyn Agent, step: &Transition) -> Result<ControlFlow<()>, EnvError> {
-        self.step += 1;
-        self.shoot(env, step.terminated || step.truncated);
-        Ok(if self.reel.is_some() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     }
 }

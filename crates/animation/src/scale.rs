@@ -1,9 +1,8 @@
 //! The colours and numbers of a heat map.
 
+use qsweep_core::palette::{INK, WHITE, blend};
 use qsweep_core::{Color, Shape};
 use qsweep_envs::Layout;
-
-use crate::canvas::{INK, WHITE};
 
 /// From Cynthia Brewer's YlGnBu. It darkens steadily, so it reads without colour vision, and it
 /// stops short of the colour of walls.
@@ -84,9 +83,7 @@ impl Scale {
 }
 
 fn shade_color(shade: u8) -> Color {
-    let place = f32::from(shade) / f32::from(SHADES - 1) * (RAMP.len() - 1) as f32;
-    let (from, to) = (RAMP[place as usize], RAMP[place.ceil() as usize]);
-    std::array::from_fn(|i| (f32::from(from[i]) + place.fract() * (f32::from(to[i]) - f32::from(from[i]))) as u8)
+    blend(&RAMP, f32::from(shade) / f32::from(SHADES - 1))
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! State values as a heat map that changes over the episodes.
 
+use qsweep_core::palette::{INK, RED, WHITE};
 use qsweep_core::{Agent, Board, Color, Direction, Scene, Shape, Square, Terrain};
 use qsweep_envs::Layout;
 
 use crate::Error;
-use crate::canvas::{INK, WHITE};
 use crate::encode::{Frame, PAUSE, encode};
 use crate::reel::{Reel, Spacing};
 use crate::scale::Scale;
@@ -105,7 +105,7 @@ fn draw_square(
         |at, text: &str, height, color| Shape::Text { centre: layout.at(state, at), text: text.into(), height, color };
     let Some(Opinion { value, greedy }) = opinion else {
         let (ground, letter) = match terrain {
-            Terrain::Goal => ([213, 94, 0], "G"),
+            Terrain::Goal => (RED, "G"),
             Terrain::Hazard => ([232, 232, 232], "×"),
             _ => return,
         };

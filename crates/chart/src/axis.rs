@@ -3,16 +3,19 @@
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
-
-use crate::text::numbers::grouped;
+use qsweep_core::text::grouped;
 
 const MOST_TICKS: f64 = 7.0;
 const LARGEST: f64 = 1e300;
 
+/// One axis of a panel.
 #[derive(Clone)]
-pub(crate) struct Axis {
+pub struct Axis {
+    /// What it measures.
     pub label: String,
+    /// The values at its start and at its end.
     pub range: [f64; 2],
+    /// The values that it marks, each with its text.
     pub ticks: Vec<(f64, String)>,
     /// Whether the ticks name rows or columns, rather than measure.
     pub named: bool,
@@ -46,7 +49,8 @@ impl Axis {
         let steps = [1.0, 2.0, 5.0].map(|multiple| multiple * unit);
         let step = steps.into_iter().find(|step| (high - low) / step <= MOST_TICKS).unwrap_or(10.0 * unit);
         let multiples = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
-        let (largest, decimals) = (low.abs().max(high.abs()), (-libm::log10(step) - 1e-9).ceil().max(0.0) as usize);
+        let largest = low.abs().max(high.abs());
+        let decimals = (-libm::log10(step) - 1e-9).ceil().max(0.0) as usize;
         let text = |value: f64| match largest {
             _ if value == 0.0 => "0".into(),
             _ if step >= 1e9 || largest < 1e-4 => scientific(value),
@@ -153,7 +157,7 @@ impl Axis {
     }
 
     /// Drops ticks evenly, but never zero, until their texts fit side by side into `length`.
-    pub(super) fn thin(&mut self, length: f64, size: impl Fn(&str) -> f64) {
+    pub(crate) fn thin(&mut self, length: f64, size: impl Fn(&str) -> f64) {
         let zero = self.ticks.iter().position(|tick| tick.0 == 0.0).unwrap_or(0);
         let fits = |stride: &usize| {
             let kept: Vec<_> = self.ticks.iter().skip(zero % stride).step_by(*stride).collect();
@@ -172,8 +176,8 @@ fn scientific(value: f64) -> String {
     let text = format!("{:e}", value.abs() as f32);
     let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
     let raise = |letter| "-0123456789".find(letter).and_then(|index| "⁻⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(index));
-    let (sign, factor) =
-        (if value < 0.0 { "−" } else { "" }, if digits == "1" { String::new() } else { format!("{digits}×") });
+    let sign = if value < 0.0 { "−" } else { "" };
+    let factor = if digits == "1" { String::new() } else { format!("{digits}×") };
     format!("{sign}{factor}10{}", exponent.chars().filter_map(raise).collect::<String>())
 }
 

@@ -8,9 +8,11 @@ use tiny_skia::Pixmap;
 
 type Rgba = [u8; 4];
 
-pub(super) fn png(canvas: &Pixmap) -> io::Result<Vec<u8>> {
+pub(crate) fn png(canvas: &Pixmap) -> io::Result<Vec<u8>> {
     // A figure is mostly long runs of one colour, so all the work is done per run.
-    let (mut colours, mut numbers, mut runs) = (Vec::new(), HashMap::new(), Vec::new());
+    let mut colours = Vec::new();
+    let mut numbers = HashMap::new();
+    let mut runs = Vec::new();
     for run in canvas.data().as_chunks::<4>().0.chunk_by(|a, b| a == b) {
         let number = *numbers.entry(u32::from_ne_bytes(run[0])).or_insert_with(|| {
             colours.push((run[0], 0));

@@ -1,12 +1,14 @@
 //! Where each part of a figure goes. Legends and captions have room of their own, so they hide no data.
 
 use plotters::coord::Shift;
-use plotters::prelude::{DrawingArea, DrawingAreaErrorKind, DrawingBackend};
+use plotters::prelude::{DrawingArea, DrawingBackend};
 use plotters::style::text_anchor::HPos;
+use qsweep_core::text::{printable, wrap};
 
-use super::panel::{self, Frame, TICK_SIZE};
-use super::{Axis, Block, Color, Entry, Figure, GREY, INK, PAPER, RGBAColor, RGBColor, Shape, Xy, font, units};
-use crate::text::{printable, wrap};
+use crate::panel::{self, Drawn, Frame, TICK_SIZE};
+use crate::{
+    Aliases, Axis, Block, Color, Entry, Figure, GREY, INK, PAPER, RGBAColor, RGBColor, Shape, Xy, font, units,
+};
 
 const MARGIN: f64 = 14.0;
 const MOST_COLUMNS: usize = 3;
@@ -15,15 +17,48 @@ const LABEL_SIZE: f64 = panel::LABEL_SIZE;
 const CAPTION_SIZE: f64 = 11.5;
 const SWATCH_WIDTH: f64 = 26.0;
 
-pub(super) type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
+/// Where a figure will be seen. Only a file of its own holds the title and the caption.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Medium {
+    /// A PNG or SVG file.
+    File,
+    /// A web page on a wide screen.
+    Screen,
+    /// A web page on a phone.
+    Phone,
+    /// One column of a paper, 3.25 inches wide.
+    PaperColumn,
+    /// Both columns of a paper, 6.75 inches wide.
+    PaperPage,
+}
 
-pub(super) struct Layout<'a> {
+impl Medium {
+    /// What the layout's points become in print. Ticks then have 7.5 point type, and labels 8.
+    pub(crate) fn scale(self) -> f64 {
+        if matches!(self, Self::PaperColumn | Self::PaperPage) { 0.625 } else { 1.0 }
+    }
+
+    /// The width of a figure with this many panels side by side, and the usual height of a panel.
+    fn size(self, panels: usize) -> Xy {
+        match (self, panels) {
+            (Self::Phone, _) => (380.0, 200.0),
+            (Self::PaperColumn, _) => (234.0 / self.scale(), 165.0),
+            (Self::PaperPage, 1) => (486.0 / self.scale(), 230.0),
+            (Self::PaperPage, _) => (486.0 / self.scale(), 165.0),
+            (Self::File, 1) => (720.0, 310.0),
+            (Self::Screen, 1) => (560.0, 250.0),
+            (Self::File | Self::Screen, _) => (1000.0, 220.0),
+        }
+    }
+}
+
+pub(crate) struct Layout<'a> {
     pub size: Xy,
     frames: Vec<Frame<'a>>,
     texts: Vec<Text>,
     swatches: Vec<(Xy, Shape, RGBAColor)>,
     /// `None` where any letter can be shown.
-    aliases: Option<&'a [(String, String)]>,
+    aliases: Option<&'a Aliases>,
 }
 
 struct Text {
@@ -35,42 +70,42 @@ struct Text {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(figure: &'a Figure, framed: bool, aliases: Option<&'a [(String, String)]>) -> Self {
-        let most_panels = figure.blocks.iter().map(|block| block.panels.len()).max().unwrap_or(1);
-        let columns = if most_panels == 4 { 2 } else { most_panels.clamp(1, MOST_COLUMNS) };
-        let has_rows = figure.blocks.iter().flat_map(|block| &block.panels).any(|panel| panel.height.is_some());
-        let across = if columns == 1 && figure.blocks.len() > 1 && !has_rows { 2 } else { 1 };
-        let (width, height) = match (columns * across, framed) {
-            (2.., _) => (1000.0, 220.0),
-            (_, true) => (720.0, 310.0),
-            // A page scales its figures, and a narrow one can still be read on a phone.
-            (_, false) => (520.0, 250.0),
+    pub fn new(figure: &'a Figure, medium: Medium, aliases: Option<&'a Aliases>) -> Self {
+        let is_narrow = matches!(medium, Medium::Phone | Medium::PaperColumn);
+        let panels_across = match figure.blocks.iter().map(|block| block.panels.len()).max().unwrap_or(1) {
+            _ if is_narrow => 1,
+            4 => 2,
+            most => most.clamp(1, MOST_COLUMNS),
         };
+        let has_rows = figure.blocks.iter().flat_map(|block| &block.panels).any(|panel| panel.height.is_some());
+        let pairs_blocks = panels_across == 1 && figure.blocks.len() > 1 && !has_rows && !is_narrow;
+        let blocks_across = if pairs_blocks { 2 } else { 1 };
+        let (width, panel_height) = medium.size(panels_across * blocks_across);
+        let margin = if medium == Medium::File { MARGIN } else { 1.0 };
+        let inner = width - 2.0 * margin;
+
         let mut layout = Self { size: (width, 0.0), frames: vec![], texts: vec![], swatches: vec![], aliases };
-        let (inner, mut top) = (width - 2.0 * MARGIN, MARGIN / 2.0);
-        if framed {
-            layout.add_text((MARGIN, 22.0), &figure.title, TITLE_SIZE, inner, HPos::Left);
+        let mut top = margin / 2.0;
+        if medium == Medium::File {
+            layout.add_text((margin, 22.0), &figure.title, TITLE_SIZE, inner, HPos::Left);
             top = 38.0;
         }
-        for blocks in figure.blocks.chunks(across) {
-            let (start, share) = (top, inner / across as f64);
+        let block_size = (inner / blocks_across as f64, panel_height);
+        for blocks in figure.blocks.chunks(blocks_across) {
+            let row_top = top;
             for (index, block) in blocks.iter().enumerate() {
-                top =
-                    top.max(layout.add_block(block, (MARGIN + share * index as f64, start), (share, height), columns));
+                let corner = (margin + block_size.0 * index as f64, row_top);
+                top = top.max(layout.add_block(block, corner, block_size, panels_across));
             }
         }
-        let caption = if framed { layout.shown(&figure.caption) } else { String::new() };
-        for words in wrap(&caption, inner, |text| font::width(text, CAPTION_SIZE)).into_iter().filter(|_| framed) {
-            layout.texts.push(Text {
-                at: (MARGIN, top + 8.0),
-                words,
-                size: CAPTION_SIZE,
-                colour: GREY,
-                align: HPos::Left,
-            });
-            top += 16.0;
+        if medium == Medium::File {
+            for words in wrap(&layout.shown(&figure.caption), inner, |text| font::width(text, CAPTION_SIZE)) {
+                let at = (margin, top + 8.0);
+                layout.texts.push(Text { at, words, size: CAPTION_SIZE, colour: GREY, align: HPos::Left });
+                top += 16.0;
+            }
         }
-        layout.size.1 = (top + MARGIN / 2.0).ceil();
+        layout.size.1 = (top + margin / 2.0).ceil();
         layout
     }
 
@@ -117,7 +152,8 @@ impl<'a> Layout<'a> {
                 y.label = font::shortened(y.label, LABEL_SIZE, height + 50.0);
                 let whole = x.clone();
                 x.ticks.retain(|(at, text)| {
-                    let (centre, reach) = (start + whole.place(*at) * plot_width, font::width(text, TICK_SIZE) / 2.0);
+                    let centre = start + whole.place(*at) * plot_width;
+                    let reach = font::width(text, TICK_SIZE) / 2.0;
                     centre > reach && centre + reach < self.size.0
                 });
                 x.thin(plot_width, |text| font::width(text, TICK_SIZE) + 6.0);
@@ -160,7 +196,8 @@ impl<'a> Layout<'a> {
                 self.add_text((start + SWATCH_WIDTH, top + 9.0), &texts[index], TICK_SIZE, width, HPos::Left);
                 start += widths[index];
             }
-            (first, top) = (end, top + 18.0);
+            first = end;
+            top += 18.0;
         }
         top
     }

@@ -1,21 +1,24 @@
 //! Draws one panel as a plotters chart.
 
 use plotters::coord::Shift;
-use plotters::prelude::{ChartBuilder, Circle, DrawingArea, DrawingBackend, PathElement, Polygon};
+use plotters::prelude::{
+    ChartBuilder, Circle, DrawingArea, DrawingAreaErrorKind, DrawingBackend, PathElement, Polygon,
+};
 use plotters::style::text_anchor::HPos;
 
-use super::layout::Drawn;
-use super::{Axis, Color, GREY, INK, Mark, PAPER, RGBAColor, RGBColor, Shape, Xy, font, units};
+use crate::{Axis, Color, GREY, INK, Mark, PAPER, RGBAColor, RGBColor, Shape, Xy, font, units};
 
-pub(super) const TICK_SIZE: f64 = 12.0;
-pub(super) const LABEL_SIZE: f64 = 13.0;
-pub(super) const RIGHT_GUTTER: f64 = 18.0;
-pub(super) const BOTTOM_GUTTER: f64 = 42.0;
+pub(crate) const TICK_SIZE: f64 = 12.0;
+pub(crate) const LABEL_SIZE: f64 = 13.0;
+pub(crate) const RIGHT_GUTTER: f64 = 18.0;
+pub(crate) const BOTTOM_GUTTER: f64 = 42.0;
 const TICK_LENGTH: f64 = 3.5;
 const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
 
+pub(crate) type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
+
 /// A panel's plotting area, placed in its figure.
-pub(super) struct Frame<'a> {
+pub(crate) struct Frame<'a> {
     pub corner: Xy,
     pub size: Xy,
     pub x: Axis,
@@ -24,7 +27,7 @@ pub(super) struct Frame<'a> {
 }
 
 /// The room that a vertical axis needs for its texts.
-pub(super) fn left_gutter(axis: &Axis) -> f64 {
+pub(crate) fn left_gutter(axis: &Axis) -> f64 {
     let widest = axis.ticks.iter().map(|tick| font::width(&tick.1, TICK_SIZE)).fold(0.0, f64::max);
     // The least width keeps stacked panels in line.
     2.0 * TICK_LENGTH + if axis.label.is_empty() { widest + 1.0 } else { widest.max(34.0) + LABEL_SIZE + 8.0 }
@@ -83,7 +86,7 @@ fn straightened(points: Vec<(i32, i32)>) -> Vec<(i32, i32)> {
     kept
 }
 
-pub(super) fn draw_symbol<B: DrawingBackend>(
+pub(crate) fn draw_symbol<B: DrawingBackend>(
     root: &DrawingArea<B, Shift>,
     at: (i32, i32),
     shape: Shape,
