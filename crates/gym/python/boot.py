@@ -1,6 +1,6 @@
 """Starts a child of qsweep: takes the pipes out of everyone else's reach, then loads and runs the worker.
 
-The arguments are the folders to search for modules. The first line of input holds the other sources.
+The first line of input holds the other sources, the folders to search for modules, and pickled objects.
 """
 
 import sys
@@ -18,7 +18,10 @@ def main() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()
-    sources = json.loads(sys.stdin.buffer.readline())
+    if hasattr(signal, "SIGUSR1"):
+        # Sent when the user's code has hung, to learn where.
+        faulthandler.register(signal.SIGUSR1, all_threads=False)
+    sources, folders, search_path, pickled = json.loads(sys.stdin.buffer.readline())
 
     requests, replies = os.dup(0), os.dup(1)
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -28,6 +31,7 @@ def main() -> None:
         # A fork that kept this pipe open would hide our crash from qsweep.
         os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, replies))
 
+    sys.path += [folder for folder in search_path if folder not in sys.path]
     try:
         import gymnasium  # noqa: F401
     except ImportError as error:
@@ -39,11 +43,9 @@ def main() -> None:
 
     # Cached bytecode would litter the user's folders, and it misses two edits within one second.
     sys.dont_write_bytecode = True
-    folders = [os.path.abspath(folder) for folder in sys.argv[1:]]
     sys.path[:0] = folders
-    del sys.argv[1:]
     with open(requests, "rb") as reader, open(replies, "wb") as writer:
-        module.serve(reader, writer, folders)
+        module.serve(reader, writer, folders, pickled)
 
 
 main()

@@ -1,4 +1,4 @@
-"""A digest of the code and data that make an environment, free of paths and times."""
+"""A digest of the code and data that make an environment or an agent, free of paths and times."""
 
 from __future__ import annotations
 
@@ -6,86 +6,54 @@ import ast
 import hashlib
 import importlib.util
 import os
-import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import gymnasium
+from qsweep_files import Witness, is_installed, is_noise, is_standard, version
 
-STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 # Entries that show a folder to be a virtual environment, a cache or the results of a sweep.
 FOREIGN_SIGNS = ("pyvenv.cfg", "CACHEDIR.TAG", "qsweep-store", "runs.csv", "summary.csv")
 
 
-class Witness:
-    """Notes what is imported and read from now on. It is for a process that loads one environment."""
+def fingerprint(own: Iterable[str], imported: Iterable[str], witness: Witness, since: float) -> tuple[str, dict]:
+    """The digest, and the version of each file in it that is not installed.
 
-    def __init__(self, folders: list[str]) -> None:
-        self.folders = [Path(folder).resolve() for folder in folders]
-        self.known = set(sys.modules)
-        self.read: set[str] = set()
-        self.written: set[str] = set()
-        sys.addaudithook(self.note)
+    It covers the packages of the `own` modules, every `imported` package that is not installed, and the data that
+    was read. Data that was saved after `since` is the code's own output.
+    """
+    inputs = witness.inputs(since)
+    outputs = witness.written | {path for path, (_, is_new) in inputs.items() if is_new}
+    witness.is_busy = True
+    # Python sources come in under their packages' names, whether or not they were cached.
+    files = {(Path(path).name, path) for path in inputs if not path.endswith(".py")}
+    files |= set(package_files({top_level(name) for name in own}, {top_level(name) for name in imported}))
+    files = {(label, path) for label, path in files if path not in outputs}
+    entries = sorted({(label, version(path)) for label, path in files})
+    witness.is_busy = False
+    digest = hashlib.sha256(ascii((gymnasium.__version__, entries)).encode()).hexdigest()
+    return digest, {path: version(path) for _, path in files if not is_installed(path)}
 
-    def note(self, event: str, details: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(details[0], (str, os.PathLike)):
-            writes = details[2] & (os.O_WRONLY | os.O_RDWR)
-            (self.written if writes else self.read).add(os.path.abspath(details[0]))
 
-    def data_files(self) -> list[Path]:
-        """The files in the user's folders that were only read, such as a level that a constructor loads."""
-        paths = [Path(name).resolve() for name in self.read - self.written]
-        return [
-            path
-            for path in paths
-            for folder in self.folders
-            if folder.name and folder in path.parents and path.is_file() and not is_installed(path)
-            if not any(map(is_noise, path.relative_to(folder).parts))
-        ]
-
-    def fingerprint(self, own_modules: Iterable[str]) -> str:
-        """Covers the packages of `own_modules`, and every package that they import and that is not installed."""
-        # Python sources come in below under their packages' names, whether or not they were cached.
-        files = {(path.name, path) for path in self.data_files() if path.suffix != ".py"}
-        written = {Path(name).resolve() for name in self.written}
-        own = {top_level(name) for name in own_modules}
-        pending, seen = own | {top_level(name) for name in set(sys.modules) - self.known}, set()
-        while pending:
-            name = pending.pop()
-            seen.add(name)
-            for root in locations(name):
-                installed = is_installed(root)
-                if installed and (name not in own or is_standard(root)):
-                    continue
-                for path in files_under(root):
-                    if path not in written:
-                        files.add((path.relative_to(root.parent).as_posix(), path))
-                    if path.suffix == ".py" and not installed:
-                        pending |= imports_in(path) - seen
-        entries = sorted({(label, digest(path)) for label, path in files})
-        return hashlib.sha256(ascii((gymnasium.__version__, entries)).encode()).hexdigest()
+def package_files(own: set[str], imported: set[str]) -> Iterator[tuple[str, str]]:
+    """The files of these packages and of the local ones that they import, each with a label that survives a move."""
+    pending = own | imported
+    seen = set()
+    while pending:
+        name = pending.pop()
+        seen.add(name)
+        for root in locations(name):
+            installed = is_installed(str(root))
+            if installed and (name not in own or is_standard(str(root))):
+                continue
+            for path in files_under(root):
+                yield path.relative_to(root.parent).as_posix(), str(path) if installed else os.path.realpath(path)
+                if path.suffix == ".py" and not installed:
+                    pending |= imports_in(path) - seen
 
 
 def top_level(module: str) -> str:
     return module.partition(".")[0]
-
-
-def in_site_packages(path: Path) -> bool:
-    return "site-packages" in path.parts or "dist-packages" in path.parts
-
-
-def is_standard(path: Path) -> bool:
-    return STANDARD_LIBRARY in path.parents and not in_site_packages(path)
-
-
-def is_installed(path: Path) -> bool:
-    return in_site_packages(path) or is_standard(path)
-
-
-def is_noise(name: str) -> bool:
-    return name.startswith(".") or name.endswith(("~", ".pyc")) or name == "__pycache__"
 
 
 def locations(name: str) -> list[Path]:
@@ -127,11 +95,3 @@ def imports_in(path: Path) -> set[str]:
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
     return set(map(top_level, names))
-
-
-def digest(path: Path) -> str:
-    running = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            running.update(block)
-    return running.hexdigest()

@@ -1,30 +1,24 @@
-"""Turns Gymnasium's spaces into qsweep's: one state's index, or a vector of numbers."""
+"""Turns Gymnasium's observations into qsweep's: one state's index, or a row of numbers."""
 
 from __future__ import annotations
 
-import math
+import itertools
+import json
 import reprlib
-import struct
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from qsweep_faults import Refusal
 
 # Indices travel as float32, which counts exactly up to here.
 MAX_COUNT = 1 << 24
 MAX_NUMBERS = 1 << 20
-# Discrete parts with more combinations than this become a vector.
-MAX_COMBINATIONS = 1 << 16
 # A bound this large stands for "unknown".
 HUGE = 1e9
+MOST_REMEMBERED = 1 << 16
 FLOAT = np.dtype("=f4")
-
-Encoder = Callable[[Any], bytes]
-
-
-class Refusal(Exception):
-    """A fault that its message explains in full, without a traceback."""
+ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
 def misfit(value: Any, space: Any, why: str) -> Refusal:
@@ -35,20 +29,24 @@ class Part:
     """A space that is one array, and the keys that lead to it within an observation."""
 
     def __init__(self, space: Any, keys: tuple[Any, ...]) -> None:
-        self.space, self.keys, self.shape = space, keys, space.shape
-        self.is_discrete = not isinstance(space, spaces.Box)
+        self.space = space
+        self.keys = keys
         if isinstance(space, spaces.Box):
+            self.kind = kind_of_box(space)
             low, high = space.low, space.high
         elif isinstance(space, spaces.MultiBinary):
+            self.kind = "bit"
             low, high = np.zeros(space.shape), np.ones(space.shape)
         else:
+            self.kind = "choice"
             counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
             low, high = space.start, space.start + np.asarray(counts, np.int64) - 1
-        self.low, self.high = np.ravel(low).astype(float), np.ravel(high).astype(float)
-        is_scalar = isinstance(space, spaces.Discrete)
-        self.scalars = range(int(low), int(high) + 1) if is_scalar else range(0)
+        self.low = np.ravel(low).astype(float)
+        self.high = np.ravel(high).astype(float)
+        # What the way in which such numbers are stored can hold.
+        self.limits = {"choice": (self.low, self.high), "bit": (0, 1), "byte": (0, 255)}.get(self.kind)
 
-    def read(self, observation: Any) -> list[float]:
+    def read(self, observation: Any) -> np.ndarray:
         """This part's numbers, checked."""
         value = observation
         try:
@@ -56,84 +54,119 @@ class Part:
                 value = value[key]
         except (LookupError, TypeError):
             raise misfit(observation, self.space, f"lacks the part {list(self.keys)} of") from None
-        if isinstance(value, (int, np.integer)) and int(value) in self.scalars:
-            return [int(value)]
         try:
             array = np.asarray(value, float)
         except (TypeError, ValueError):
             raise misfit(value, self.space, "is not an array of numbers, unlike") from None
-        if array.shape != self.shape:
+        if array.shape != self.space.shape and not array.size == self.low.size == 1:
             raise misfit(value, self.space, f"has the shape {array.shape}, unlike")
         array = array.ravel()
-        if self.is_discrete and not ((self.low <= array) & (array <= self.high) & (array % 1 == 0)).all():
+        if self.limits and not ((self.limits[0] <= array) & (array <= self.limits[1]) & (array % 1 == 0)).all():
             raise misfit(value, self.space, "is outside")
-        return list(array.tolist())
+        return array
 
-    def ranges(self) -> list[list[float | None]]:
-        margin = 0.5 if self.is_discrete else 0.0
-        pairs = zip((self.low - margin).tolist(), (self.high + margin).tolist())
-        return [[end if abs(end) < HUGE else None for end in pair] for pair in pairs]
+    def numbers(self) -> list[tuple[str, float | None, float | None]]:
+        ends = [[end if abs(end) < HUGE else None for end in side.tolist()] for side in (self.low, self.high)]
+        return [(self.kind, low, high) for low, high in zip(*ends)]
 
 
-def parts_of(space: Any, keys: tuple[Any, ...] = ()) -> list[Part]:
-    if isinstance(space, (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)):
+def kind_of_box(space: spaces.Box) -> str:
+    is_whole = np.issubdtype(space.dtype, np.integer)
+    if space.dtype == bool or (is_whole and len(space.shape) == 3 and space.low.min() == 0 and space.high.max() == 1):
+        return "bit"
+    return "byte" if space.dtype == np.uint8 else "whole" if is_whole else "real"
+
+
+def parts_of(space: Any, keys: tuple[Any, ...] = ()) -> list[Part] | None:
+    """None if any part is not made of numbers."""
+    if isinstance(space, ARRAY_SPACES):
         return [Part(space, keys)]
-    if isinstance(space, (spaces.Tuple, spaces.Dict)):
-        members = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
-        return [part for key, member in members for part in parts_of(member, (*keys, key))]
-    raise Refusal(
-        f"the observation space {space!s:.200} is not supported; "
-        "use Box, Discrete, MultiDiscrete, MultiBinary, or a Tuple or Dict of these"
+    if not isinstance(space, (spaces.Tuple, spaces.Dict)):
+        return None
+    parts = [parts_of(member, (*keys, key)) for key, member in members(space)]
+    return None if None in parts else [part for some in parts for part in some or ()]
+
+
+def members(space: Any) -> list[tuple[Any, Any]]:
+    return list(space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces))
+
+
+def unsupported(space: Any) -> Refusal:
+    is_composite = isinstance(space, (spaces.Tuple, spaces.Dict))
+    usable = [key for key, member in members(space) if parts_of(member)] if is_composite else []
+    if not usable:
+        return Refusal(
+            f"the observation space {space!s:.200} is not supported; use Box, Discrete, MultiDiscrete, MultiBinary, "
+            "or a Tuple or Dict of these, or add an observation wrapper that gives one to `env.wrappers`"
+        )
+    others = [key for key, _ in members(space) if key not in usable]
+    wrapper = f'{{ name = "gymnasium.wrappers:FilterObservation", kwargs = {{ filter_keys = {json.dumps(usable)} }} }}'
+    if "minigrid" in type(space[others[0]]).__module__:
+        wrapper = '"minigrid.wrappers:ImgObsWrapper"'
+    return Refusal(
+        f"the parts {others} of the observation are not made of numbers. To train without them, write "
+        f"`wrappers = [{wrapper}]` under [env]"
     )
 
 
-def observations(space: Any) -> tuple[dict[str, Any], Encoder]:
+class Observations:
     """What qsweep is told about an observation space, and the way to send its observations."""
-    parts = parts_of(space)
-    width = sum(part.low.size for part in parts)
-    if not 0 < width <= MAX_NUMBERS:
-        raise Refusal(f"an observation has {width} numbers, and must have from 1 to {MAX_NUMBERS}")
 
-    if all(part.is_discrete for part in parts):
-        lows = [int(low) for part in parts for low in part.low]
-        counts = [int(count) for part in parts for count in part.high - part.low + 1]
-        states = math.prod(map(float, counts))
-        if width == 1 and states > MAX_COUNT:
-            raise Refusal(f"the observation space has {states:.0f} states, and the limit is {MAX_COUNT}")
-        if width == 1 or states <= MAX_COMBINATIONS:
-            return {"states": int(states)}, index_encoder(parts, lows, counts)
-    return {"ranges": [pair for part in parts for pair in part.ranges()]}, vector_encoder(parts)
+    def __init__(self, space: Any) -> None:
+        parts = parts_of(space)
+        if parts is None:
+            raise unsupported(space)
+        self.parts = parts
+        width = sum(part.low.size for part in parts)
+        if not 0 < width <= MAX_NUMBERS:
+            raise Refusal(f"an observation has {width} numbers, and must have from 1 to {MAX_NUMBERS}")
+        for part in parts:
+            if part.kind == "choice" and max(part.high.max(), -part.low.min()) >= MAX_COUNT:
+                raise Refusal(f"the observation space {part.space!s:.200} passes the limit of {MAX_COUNT} states")
+        first = parts[0]
+        self.is_state = width == 1 and first.kind == "choice"
+        self.offset = first.low[0] if self.is_state else 0.0
+        self.is_bytes = all(part.kind in ("bit", "byte") for part in parts)
+        self.dtype = np.dtype(np.uint8) if self.is_bytes else FLOAT
 
+        # The two quick ways: an array that cannot hold a wrong number, and a state that has been seen before.
+        is_array = len(parts) == 1 and not first.keys and first.kind != "choice"
+        self.shape = first.space.shape if is_array else None
+        self.safe_dtype = {"bit": np.dtype(bool), "byte": np.dtype(np.uint8)}.get(first.kind, first.space.dtype)
+        self.remembered: dict[Any, bytes] = {}
+        self.encode = self.encode_array if is_array else self.encode_known
 
-def index_encoder(parts: list[Part], lows: list[int], counts: list[int]) -> Encoder:
-    """Numbers the combinations with the last part changing fastest."""
-    pack = struct.Struct("=f").pack
+    def encode_array(self, observation: Any) -> bytes:
+        if type(observation) is np.ndarray and observation.shape == self.shape:
+            if observation.dtype is FLOAT and not self.is_bytes:
+                return observation.tobytes()
+            if observation.dtype == self.safe_dtype or not self.is_bytes:
+                return observation.astype(self.dtype).tobytes()
+        return self.encode_any(observation)
 
-    def encode(observation: Any) -> bytes:
-        values = [value for part in parts for value in part.read(observation)]
-        index = 0.0
-        for value, low, count in zip(values, lows, counts):
-            index = index * count + value - low
-        return pack(index)
+    def encode_known(self, observation: Any) -> bytes:
+        try:
+            return self.remembered[observation]
+        except TypeError:
+            return self.encode_any(observation)
+        except KeyError:
+            encoded = self.encode_any(observation)
+            # Any other hashable object could change, and still be the same key.
+            is_plain = all(map(np.isscalar, observation if isinstance(observation, tuple) else [observation]))
+            if is_plain and len(self.remembered) < MOST_REMEMBERED:
+                self.remembered[observation] = encoded
+            return encoded
 
-    return encode
+    def encode_any(self, observation: Any) -> bytes:
+        numbers = np.concatenate([part.read(observation) for part in self.parts])
+        return (numbers - self.offset).astype(self.dtype).tobytes()
 
+    def facts(self) -> dict[str, Any]:
+        numbers = (number for part in self.parts for number in part.numbers())
+        stretches = [(*number, len(list(alike))) for number, alike in itertools.groupby(numbers)]
+        shape = self.parts[0].space.shape if len(self.parts) == 1 else ()
+        return {"stretches": stretches, "shape": [int(side) for side in shape], "is_bytes": self.is_bytes}
 
-def vector_encoder(parts: list[Part]) -> Encoder:
-    box_shape = None if parts[0].keys or parts[0].is_discrete else parts[0].shape
-
-    def encode(observation: Any) -> bytes:
-        if type(observation) is np.ndarray and observation.shape == box_shape:
-            return observation.astype(FLOAT, copy=False).tobytes()
-        return np.array([value for part in parts for value in part.read(observation)], FLOAT).tobytes()
-
-    return encode
-
-
-def actions(space: Any) -> range:
-    """The environment's own numbers for our actions."""
-    if not isinstance(space, spaces.Discrete):
-        raise Refusal(f"the action space {space!s:.200} is not supported; Q-learning needs Discrete actions")
-    if space.n > MAX_COUNT:
-        raise Refusal(f"there are {space.n} actions, and the limit is {MAX_COUNT}")
-    return range(int(space.start), int(space.start) + int(space.n))
+    def layout(self) -> dict[str, Any]:
+        """How a program without qsweep's worker turns an observation into a policy's numbers."""
+        return {"parts": [list(part.keys) for part in self.parts], "offset": self.offset}

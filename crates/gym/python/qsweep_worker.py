@@ -1,161 +1,224 @@
-"""Makes, resets and steps Gymnasium environments at qsweep's request. src/child.rs is the other end."""
+"""Serves qsweep's requests. src/child.rs is the other end.
+
+A message is its kind and its length, and then a batch of moves, a call in JSON, or something for the agent.
+"""
 
 from __future__ import annotations
 
-import dataclasses
-import importlib
+import base64
+import contextlib
 import json
 import random
-import reprlib
 import struct
-import traceback
+import time
 from typing import Any, BinaryIO
 
-import gymnasium
-import numpy as np
+import qsweep_agent
+import qsweep_chance
 import qsweep_fingerprint
-import qsweep_spaces
-from gymnasium.envs import registration
-from qsweep_spaces import Refusal
+import qsweep_leaks
+import qsweep_names
+import qsweep_wrappers
+from qsweep_faults import Refusal, explain
+from qsweep_files import Witness
+from qsweep_instance import Instance
+from qsweep_making import Maker
+from qsweep_state import ModuleState, module_of
 
 GREETING = b"\nqsweep is listening\n"
-STEP, RESET, MAKE, INSPECT, CLOSE = range(5)
-# The order, the instance, and the action, the seed or the length of the JSON that follows.
-REQUEST = struct.Struct("=III")
-# Whether the order failed, and the length of what follows.
-REPLY = struct.Struct("=?I")
-# Reward, terminated and truncated; the observation follows.
-OUTCOME = struct.Struct("=d??")
-TRACEBACK_FRAMES = 5
+MOVES, CALL, AGENT = range(3)
+HEADER = struct.Struct("=II")
+LENGTH = struct.Struct("=I")
+# The instance, and twice the action, or for a reset twice its seed plus one.
+MOVE = struct.Struct("=II")
+# 1 for an exception and 2 for a refusal, and the length of the words that follow.
+FAILURE = struct.Struct("=BI")
 
 
-def seed_shared_generators(seed: int) -> None:
-    # Both are Mersenne Twisters, but they expand a seed differently.
-    random.seed(seed)
-    np.random.seed(seed)
+def failure(error: BaseException) -> bytes:
+    words = explain(error).encode(errors="backslashreplace")
+    return FAILURE.pack(2 if isinstance(error, (Refusal, ImportError, SyntaxError)) else 1, len(words)) + words
 
 
-def find(name: str) -> registration.EnvSpec:
-    """The registration of `Name-v0` or `module:Name-v0`, in any letter case; without a version, the latest."""
-    module, _, name = name.rpartition(":")
-    if module.endswith(".py") or "/" in module:
-        raise Refusal(f"`{module}` is a path; name the module as `import` would, without `.py`")
-    if module:
-        importlib.import_module(module)
-    if name in gymnasium.registry:
-        return gymnasium.registry[name]
-    alike = [
-        spec
-        for spec in gymnasium.registry.values()
-        if name.lower() in (spec.id.lower(), registration.get_env_id(spec.namespace, spec.name, None).lower())
-    ]
-    try:
-        return max(alike, key=lambda spec: spec.version or 0) if alike else gymnasium.spec(name)
-    except gymnasium.error.NameNotFound as error:
-        advice = "An environment of your own is named `gym:module:Name-v0`, where the module registers that name"
-        raise Refusal(f"{error} {advice} with `gymnasium.register`.") from None
+class Worker:
+    """The instances in this process. Each public method but the first two is a call that qsweep can make."""
 
+    def __init__(self, folders: list[str]) -> None:
+        self.witness = Witness(folders)
+        self.state = ModuleState()
+        self.leaks = qsweep_leaks.Leaks()
+        self.code: list[Any] = []
+        self.instances: dict[int, Instance] = {}
+        self.agent: Any = None
+        # The first training instance of the run that is being made.
+        self.lead: Instance | None = None
+        # The instance that the shared generators are set up for, if they are swapped between instances.
+        self.holder: Instance | None = None
+        # If they are not, their state when the last instance was made, and whether any has drawn from them since.
+        self.settled: Any = None
+        self.has_drawn = False
 
-class Instance:
-    """One environment, without Gymnasium's time limit and checking wrappers."""
+    def moves(self, message: bytes) -> bytes:
+        answers = []
+        for number, move in MOVE.iter_unpack(message):
+            instance = self.instances[number]
+            qsweep_chance.entropy = instance.entropy
+            if instance.shared_state and instance is not self.holder:
+                self._hand_over(instance)
+            try:
+                answers.append(instance.reset(move >> 1) if move & 1 else instance.step(move >> 1))
+            except BaseException as error:  # Even `sys.exit` in an environment fails only its run.
+                answers.append(failure(error))
+        return b"".join(answers)
 
-    def __init__(self, name: str, kwargs: dict[str, Any]) -> None:
-        # Whatever a module or a constructor draws is then the same in every run.
-        seed_shared_generators(0)
-        spec = find(name)
-        seed_shared_generators(0)
-        limit = kwargs.pop("max_episode_steps", spec.max_episode_steps)
-        if limit not in (None, -1) and not (isinstance(limit, (int, float, np.number)) and 1 <= limit < 1 << 32):
-            raise Refusal(f"max_episode_steps is {limit!r}, and must be a count from 1 to {(1 << 32) - 1}")
-        bare = dataclasses.replace(spec, max_episode_steps=None, order_enforce=False, disable_env_checker=True)
-        self.env = gymnasium.make(bare, **kwargs)
-        self.actions = qsweep_spaces.actions(getattr(self.env, "action_space", None))
-        observations, self.encode = qsweep_spaces.observations(getattr(self.env, "observation_space", None))
-        threshold = spec.reward_threshold
-        self.facts = {
-            "observations": observations,
-            "actions": len(self.actions),
-            "max_episode_steps": None if limit in (None, -1) else int(limit),
-            "reward_threshold": float(threshold) if threshold is not None and np.isfinite(threshold) else None,
-        }
-        entry = spec.entry_point
-        self.modules = {
-            name.rpartition(":")[0] or "gymnasium",
-            entry.partition(":")[0] if isinstance(entry, str) else getattr(entry, "__module__", "gymnasium"),
-            *(kind.__module__ for env in (self.env, self.env.unwrapped) for kind in type(env).__mro__),
-        }
-        self.is_seeded = False
-        self.generators: Any = None
-
-    def reset(self, seed: int) -> bytes:
-        seed_shared_generators(seed)
-        if not self.is_seeded:
-            # For environments that sample their spaces, or do not pass the seed on to `super().reset`.
-            inner = self.env.unwrapped
-            inner.np_random = np.random.default_rng(seed)
-            for offset, kind in enumerate(("action_space", "observation_space"), 1):
-                for env in (self.env, inner):
-                    if isinstance(space := getattr(env, kind, None), gymnasium.Space):
-                        space.seed(seed + offset)
-            self.is_seeded = True
-        result: Any = self.env.reset(seed=seed)
-        if not (isinstance(result, (tuple, list)) and len(result) == 2 and isinstance(result[1], (dict, type(None)))):
-            raise Refusal(f"reset must return (observation, info), and returned {reprlib.repr(result)}")
-        return self.encode(result[0])
-
-    def step(self, action: int) -> bytes:
-        result = self.env.step(self.actions[action])
+    def answer(self, kind: int, message: bytes) -> bytes:
         try:
-            observation, reward, terminated, truncated, _ = result
-            outcome = OUTCOME.pack(reward, terminated, truncated)
-        except (TypeError, ValueError, struct.error):
-            raise Refusal(
-                "step must return (observation, reward, terminated, truncated, info) with one number as the reward, "
-                f"and returned {reprlib.repr(result)}"
-            ) from None
-        return outcome + self.encode(observation)
+            if kind == MOVES:
+                return self.moves(message)
+            if kind == AGENT:
+                return bytes(self.agent.serve(message))
+            name, arguments = json.loads(message)
+            return b"\0" + json.dumps(getattr(self, name)(**arguments)).encode()
+        except BaseException as error:
+            return failure(error)
+
+    def _hand_over(self, instance: Instance | None) -> None:
+        """Each instance has the shared generators to itself, so evaluation leaves training alone."""
+        if self.holder:
+            self.holder.shared_state = qsweep_chance.shared_state()
+        if instance:
+            qsweep_chance.restore_shared(instance.shared_state)
+        self.holder = instance
+
+    def _check_generators(self) -> None:
+        self.has_drawn |= self.settled is not None and self.settled != qsweep_chance.shared_state()
+        self.settled = None
+
+    def _watch(self, code: list[Any]) -> None:
+        self.code += [one for one in code if one not in self.code]
+        self.state.watch(code)
+
+    def load(self, source: dict[str, Any]) -> None:
+        """Imports what an environment needs. Whatever a module draws is then the same in every process."""
+        self._hand_over(None)
+        self._check_generators()
+        qsweep_chance.seed_shared(0)
+        qsweep_chance.entropy = random.Random(0)
+        self._watch(Maker(source).code())
+
+    def make(self, number: int, source: dict, seed: int, starts: str | None, learns: bool, swaps: bool) -> None:
+        self._hand_over(None)
+        self._check_generators()
+        instance = self.instances[number] = Instance(Maker(source), seed, starts)
+        if swaps:
+            instance.shared_state = qsweep_chance.shared_state()
+        else:
+            self.settled = qsweep_chance.shared_state()
+        self._watch([kind for layer in instance.layers for kind in type(layer).__mro__])
+
+        qsweep_wrappers.load_statistics(instance.layers, source["normalisers"])
+        if starts is None:
+            self.lead = instance
+        elif self.lead:
+            qsweep_wrappers.share_statistics(instance.layers, self.lead.layers, keeps_learning=learns)
+            if (place := source["learning_layer"]) is not None and not learns:
+                instance.learners = instance.layers[place], self.lead.layers[place]
+
+    def close(self, number: int) -> bool:
+        """Says whether this process has become unfit for further runs."""
+        instance = self.instances.pop(number)
+        self.lead = None if instance is self.lead else self.lead
+        self.holder = None if instance is self.holder else self.holder
+        # The run is over, so a failure to close takes nothing from it.
+        with contextlib.suppress(Exception):
+            instance.env.close()
+        if self.instances:
+            return False
+        self.settled = None
+        self.has_drawn = False
+        return self.state.has_changed() or self.leaks.have_piled_up()
+
+    def audit(self, since: float) -> dict[str, Any]:
+        self._check_generators()
+        return {"has_drawn": self.has_drawn, "has_state": self.state.has_changed(), "files": self.witness.inputs(since)}
+
+    def fingerprint(self, since: float) -> tuple[str, dict[str, str]]:
+        self.state.watch()
+        own = [module_of(one) for one in self.code]
+        return qsweep_fingerprint.fingerprint(own, self.state.imported, self.witness, since)
+
+    def facts(self, number: int) -> dict[str, Any]:
+        return self.instances[number].facts()
+
+    def has_seen_mask(self, number: int) -> bool:
+        return self.instances[number].has_seen_mask
+
+    def steps_counted(self, number: int) -> int:
+        """By the time limit that `gymnasium.make` has put on."""
+        return int(self.instances[number].made.time_limit._elapsed_steps)
+
+    def statistics(self, number: int) -> list[dict[str, Any]]:
+        return qsweep_wrappers.statistics(self.instances[number].layers)
+
+    def learning_layer(self, number: int) -> tuple[int, str] | None:
+        used = self.instances[number]
+        if not qsweep_wrappers.may_learn(used.layers):
+            return None
+        fresh = Instance(used.maker, 0, None)
+        place = qsweep_wrappers.learning_layer(used.layers, fresh.layers)
+        fresh.env.close()
+        return None if place is None else (place, type(used.layers[place]).__name__)
+
+    def peak_bytes(self) -> int:
+        return qsweep_leaks.peak_bytes()
+
+    def shift_clock(self, seconds: float) -> None:
+        """Shows up an environment that seeds itself from the time in whole seconds."""
+        CLOCK.shift = seconds
+
+    def describe_agent(self, name: str, kwargs: dict[str, Any]) -> dict[str, Any]:
+        qsweep_chance.seed_shared(0)
+        description = qsweep_agent.describe(name, kwargs)
+        self._watch(list(qsweep_names.load(name).__mro__))
+        return description
+
+    def make_agent(self, **arguments: Any) -> None:
+        self.agent = qsweep_agent.Agent(**arguments)
+
+    def pickle_agent(self) -> str:
+        import cloudpickle
+
+        return base64.b64encode(cloudpickle.dumps(self.agent.agent)).decode()
+
+    def close_agent(self) -> bool:
+        self.agent = None
+        return self.state.has_changed() or self.leaks.have_piled_up()
 
 
-def explain(error: BaseException) -> str:
-    """The error's own words, then the last few calls that are not ours."""
-    if isinstance(error, (Refusal, gymnasium.error.Error)):
-        return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    frames[:] = [frame for frame in frames if not frame.filename.startswith("<") and frame.name != "import_module"]
-    summary = "".join(traceback.format_exception_only(type(error), error)).strip()
-    return f"{summary:.2000}\n{''.join(traceback.format_list(frames[-TRACEBACK_FRAMES:]))}".rstrip()
+class Clock:
+    """Stands in for `time.time`."""
+
+    def __init__(self) -> None:
+        self.real = time.time
+        self.shift = 0.0
+
+    def __call__(self) -> float:
+        return self.real() + self.shift
 
 
-def serve(requests: BinaryIO, replies: BinaryIO, folders: list[str]) -> None:
+CLOCK = Clock()
+
+
+def serve(requests: BinaryIO, replies: BinaryIO, folders: list[str], pickled: dict[str, str]) -> None:
     """Answers requests until there are no more."""
-    instances: dict[int, Instance] = {}
-    current = 0
+    qsweep_names.PICKLED.update(pickled)
+    qsweep_chance.replace_system_entropy()
+    time.time = CLOCK
+    worker = Worker(folders)
     replies.write(GREETING)
     replies.flush()
-    while request := requests.read(REQUEST.size):
-        order, number, argument = REQUEST.unpack(request)
-        if number != current:
-            # Each instance has the shared generators to itself, so evaluation leaves training alone.
-            if current in instances:
-                instances[current].generators = random.getstate(), np.random.get_state()
-            if number in instances:
-                random.setstate(instances[number].generators[0])
-                np.random.set_state(instances[number].generators[1])
-            current = number
-        failed, answer = False, b""
-        try:
-            if order == STEP:
-                answer = instances[number].step(argument)
-            elif order == RESET:
-                answer = instances[number].reset(argument)
-            elif order == CLOSE:
-                instances.pop(number).env.close()
-            else:
-                witness = qsweep_fingerprint.Witness(folders) if order == INSPECT else None
-                instance = instances[number] = Instance(*json.loads(requests.read(argument)))
-                fingerprint = witness.fingerprint(instance.modules) if witness else ""
-                answer = json.dumps({**instance.facts, "fingerprint": fingerprint}).encode()
-        except BaseException as error:  # noqa: BLE001 (even `sys.exit` in an environment fails only its run)
-            failed, answer = True, explain(error).encode(errors="backslashreplace")
-        replies.write(REPLY.pack(failed, len(answer)) + answer)
+    while header := requests.read(HEADER.size):
+        kind, length = HEADER.unpack(header)
+        answer = worker.answer(kind, requests.read(length))
+        replies.write(LENGTH.pack(len(answer)) + answer)
         replies.flush()

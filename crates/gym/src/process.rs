@@ -1,6 +1,6 @@
 //! A process that cannot outlive us, and whose last words are kept.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::process::{self, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
@@ -34,8 +34,21 @@ impl Process {
         !matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// Ends the process, and says how it ended and what it last wrote to standard error.
-    pub fn obituary(&mut self) -> String {
+    /// Has Python write where it is to standard error.
+    pub fn ask_for_its_stack(&mut self) {
+        let input = self.guard.as_mut().and_then(|shell| shell.stdin.as_mut());
+        if input.is_some_and(|input| input.write_all(b"USR1\n").is_ok()) {
+            std::thread::sleep(GRACE / 2);
+        }
+    }
+
+    pub fn kill(&mut self) {
+        release(&mut self.guard);
+        let _ = self.child.kill();
+    }
+
+    /// Ends the process, and says how it ended and which lines it last wrote to standard error.
+    pub fn obituary(&mut self) -> (String, String) {
         let status = self.end().map_or_else(|error| error.to_string(), |status| status.to_string());
         let words = self.last_words.recv_timeout(GRACE).unwrap_or_default();
         let words = String::from_utf8_lossy(&words);
@@ -43,16 +56,15 @@ impl Process {
         let is_useful = |line: &&str| !(line.is_empty() || line.contains("File \"<") || line.starts_with("Extension"));
         let lines: Vec<&str> = words.lines().filter(is_useful).collect();
         let last = lines[lines.len().saturating_sub(KEPT_LINES)..].iter();
-        last.fold(format!("({status})"), |text, line| text + "\n" + line)
+        (status, last.fold(String::new(), |text, line| text + "\n" + line))
     }
 
     fn end(&mut self) -> io::Result<ExitStatus> {
         let deadline = Instant::now() + GRACE;
         while !self.has_ended() && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(2));
+            std::thread::sleep(Duration::from_millis(1));
         }
-        release(&mut self.guard);
-        self.child.kill()?;
+        self.kill();
         self.child.wait()
     }
 }
@@ -72,7 +84,8 @@ fn drain(mut errors: ChildStderr) -> Vec<u8> {
     kept
 }
 
-/// Puts `command` in a new process group, led by a shell that kills the group when its input ends.
+/// Puts `command` in a new process group, led by a shell that sends the group each signal that it reads, and kills it
+/// when its input ends.
 ///
 /// The system ends that input however we die, so this works after SIGKILL, on a child that is stuck
 /// in C code, and on the programs that it started. A terminal's Ctrl-C does not reach the group.
@@ -81,7 +94,7 @@ fn guard(command: &mut Command) -> io::Result<Option<process::Child>> {
     use std::os::unix::process::CommandExt;
 
     let shell = Command::new("/bin/sh")
-        .args(["-c", "trap '' HUP INT TERM; read _; kill -s KILL 0"])
+        .args(["-c", "trap '' HUP INT TERM USR1; while read name; do kill -s $name 0; done; kill -s KILL 0"])
         .process_group(0)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())

@@ -14,7 +14,7 @@ fn write(folder: &Path, name: &str, text: &str) {
 
 /// Each edit is a file, its new text and whether the fingerprint must change.
 fn check(id: &str, files: &[(&str, &str)], edits: &[(&str, &str, bool)]) {
-    let fingerprint = |folder: &Path| common::source_in(folder, id, "").inspect().unwrap().fingerprint;
+    let fingerprint = |folder: &Path| common::inspect(common::source_in(folder, id, "")).identity;
     let root = tempfile::tempdir().unwrap();
     let [here, there] = ["here", "다른 곳/there"].map(|name| root.path().join(name));
     for (name, text) in files {
@@ -70,4 +70,29 @@ fn a_package_counts_as_a_whole() {
 fn gymnasiums_version_counts() {
     let module = format!("{CORRIDOR}\ngymnasium.__version__ = open(__file__[:-15] + '.version').read()\n");
     check("corridor_env:Corridor-v0", &[("corridor_env.py", &module), (".version", "1")], &[(".version", "2", true)]);
+}
+
+#[test]
+#[ignore = "needs Python with Gymnasium"]
+fn data_counts_wherever_it_lies_and_an_edit_is_noticed() {
+    // The data lies outside the module's folder, and is first read in `reset`.
+    let root = tempfile::Builder::new().prefix("data").tempdir().unwrap();
+    let reading =
+        format!("open({:?}).read()\n        self.position = 0\n        return", root.path().join("level.txt"));
+    write(root.path(), "code/corridor_env.py", &CORRIDOR.replace("self.position = 0\n        return", &reading));
+    let inspect = |level| {
+        write(root.path(), "level.txt", level);
+        common::inspect(common::source_in(&root.path().join("code"), "corridor_env:Corridor-v0", ""))
+    };
+    let hard = inspect("hard");
+    let easy = inspect("easy");
+    assert_ne!(easy.identity, hard.identity);
+    let mut session = common::session();
+    let mut audit = || {
+        let _player = common::Player::new(&mut session, &easy, 0, qsweep_core::Role::Training(0)).unwrap();
+        session.audit()
+    };
+    assert_eq!(audit(), qsweep_gym::Audit::Clean);
+    write(root.path(), "level.txt", "harder");
+    assert!(matches!(audit(), qsweep_gym::Audit::Edited(path) if path.ends_with("level.txt")));
 }

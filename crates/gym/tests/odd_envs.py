@@ -18,8 +18,10 @@ SCOPE |= {"np": np, **{name: getattr(spaces, name) for name in spaces.__all__}}
 class Scripted(gymnasium.Env):
     """Each keyword is a Python expression. `habit` is evaluated at every step."""
 
+    tally = []
+
     def __init__(self, space="Discrete(2)", actions="Discrete(2)", see="0", step="see, 0, False, False, {}", **more):
-        self.observation_space, self.action_space = eval(space, SCOPE), eval(actions, SCOPE)
+        self.observation_space, self.action_space = self.evaluate(space), self.evaluate(actions)
         self.see, self.result, self.more, self.steps = see, step, more, 0
 
     def evaluate(self, expression, **names):
