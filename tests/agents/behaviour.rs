@@ -2,8 +2,8 @@
 
 use qsweep_core::settings::{Settings, Table};
 use qsweep_core::{
-    Agent, Archive, Budget, Env, EnvError, EpisodeRules, ExplorationSettings, Observations, Protocol, Run, RunRecord, Spec, Step,
-    Stream,
+    Agent, Archive, Budget, Env, EnvError, EpisodeRules, ExplorationSettings, Observations, Protocol, Run, RunRecord,
+    Spec, Step, Stream,
 };
 
 use crate::algorithms;
@@ -52,7 +52,12 @@ fn start(algorithm: &str, settings: &str, steps: u64, make_env: &dyn Fn() -> Box
     (Run::new(&protocol, 0, agent.as_mut(), |_| Ok(make_env())).unwrap(), agent)
 }
 
-fn run(algorithm: &str, settings: &str, steps: u64, make_env: &dyn Fn() -> Box<dyn Env>) -> (RunRecord, Box<dyn Agent>) {
+fn run(
+    algorithm: &str,
+    settings: &str,
+    steps: u64,
+    make_env: &dyn Fn() -> Box<dyn Env>,
+) -> (RunRecord, Box<dyn Agent>) {
     let (mut run, mut agent) = start(algorithm, settings, steps, make_env);
     run.advance(agent.as_mut(), u64::MAX).unwrap();
     (run.into_record(), agent)
@@ -115,7 +120,10 @@ fn a_run_goes_on_from_any_checkpoint_as_if_unbroken() {
                 broken.checkpoint(agent.as_mut(), &mut Archive::restoring(&mut bytes.as_slice()));
             }
             let (record, mut unbroken) = run(&algorithm, settings, 250, make_env);
-            assert!(broken.into_record() == record && agent.snapshot() == unbroken.snapshot(), "{algorithm}: {settings}");
+            assert!(
+                broken.into_record() == record && agent.snapshot() == unbroken.snapshot(),
+                "{algorithm}: {settings}"
+            );
         }
     }
 }

@@ -59,7 +59,8 @@ fn the_categorical_loss_is_the_cross_entropy() {
 #[test]
 fn quantile_levels_belong_to_the_predictions_which_are_summed() {
     let (mut deltas, mut errors) = ([0.0; 2], [0.0]);
-    let fit = Fit { predicted: &[0.0, 1.0], targets: &[0.5, 3.0], deltas: &mut deltas, weights: &[1.0], errors: &mut errors };
+    let fit =
+        Fit { predicted: &[0.0, 1.0], targets: &[0.5, 3.0], deltas: &mut deltas, weights: &[1.0], errors: &mut errors };
     // Level 0.25 is too low by 0.5 and by 3. Level 0.75 is too high by 0.5, and too low by 2.
     let expected = (0.25 * 0.125 + 0.25 * 2.5) / 2.0 + (0.25 * 0.125 + 0.75 * 1.5) / 2.0;
     assert_close(&[Quantile::new(2).loss(fit).loss], &[expected]);
@@ -76,7 +77,13 @@ fn the_next_action_maximises_the_mean_and_not_each_quantile() {
     /// Gives action 0 the quantiles -10 and 9, and action 1 the quantiles 1 and 2.
     struct Fixed;
     impl qsweep_dqn::NextValues for Fixed {
-        fn estimate(&mut self, _: &mut Network, replay: &qsweep_dqn::Replay, slots: &[u32], targets: &mut qsweep_dqn::Targets) {
+        fn estimate(
+            &mut self,
+            _: &mut Network,
+            replay: &qsweep_dqn::Replay,
+            slots: &[u32],
+            targets: &mut qsweep_dqn::Targets,
+        ) {
             let next = [-10.0, 9.0, 1.0, 2.0];
             targets.write(replay, slots, &next, &next);
             assert_close(&targets.values, &[5.0 + 0.99, 5.0 + 2.0 * 0.99]);
@@ -107,7 +114,12 @@ fn noise_starts_at_its_level_is_redrawn_at_each_update_and_is_off_in_evaluation(
     for _ in 0..4000 {
         assert_eq!(agent.learn(&step(&state, 0, 0.0, &state)).updates, 1);
         assert_eq!(agent.values(&state), tensors[1]);
-        let noisy = agent.acting_values(Turn { environment: 0, observation: &state, available: Actions::ALL, follows_step: true })[0];
+        let noisy = agent.acting_values(Turn {
+            environment: 0,
+            observation: &state,
+            available: Actions::ALL,
+            follows_step: true,
+        })[0];
         noises.push((noisy - tensors[1][0]) / 0.25);
     }
     // The square of sign(x) sqrt|x| is |x|, whose mean is sqrt(2 / pi).

@@ -11,8 +11,11 @@ use qsweep_qnet::SimdLevel;
 
 fn algorithms() -> Vec<Algorithm> {
     let context = qsweep_dqn::Context::default;
-    let networks =
-        [qsweep_dqn::algorithm(context()), qsweep_dqn_target::algorithm(context()), qsweep_pqn::algorithm(SimdLevel::best())];
+    let networks = [
+        qsweep_dqn::algorithm(context()),
+        qsweep_dqn_target::algorithm(context()),
+        qsweep_pqn::algorithm(SimdLevel::best()),
+    ];
     qsweep_tabular::algorithms().into_iter().chain(networks).collect()
 }
 

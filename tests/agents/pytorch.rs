@@ -43,7 +43,8 @@ fn losses_and_parameters_match_pytorch() {
             "image" => Observations::Parts(vec![Part::Bit; 40]),
             _ => Observations::Continuous(vec![[-2.0, 2.0]; 3]),
         };
-        let grid = (case.kind == "image").then_some(GridShape { rows: 4, columns: 5, channels: 2, channels_first: false });
+        let grid =
+            (case.kind == "image").then_some(GridShape { rows: 4, columns: 5, channels: 2, channels_first: false });
         let mut settings = case.settings.clone();
         settings.insert("backend".into(), backend.into());
         let algorithm = match (settings.contains_key("lambda"), settings.contains_key("sync_every_steps")) {

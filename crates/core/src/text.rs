@@ -1,5 +1,6 @@
 //! Text for and from people: counts, lists, safe names, and files as they save them.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
@@ -120,4 +121,20 @@ pub fn read_file(path: &Path, most_mebibytes: u64) -> Result<String, String> {
         }
         None => Ok(text),
     }
+}
+
+/// Whether a spreadsheet would run `text` as a formula, with or without its leading apostrophes.
+fn is_formula(text: &str) -> bool {
+    let bare = text.trim_start_matches('\'');
+    bare.starts_with(['=', '+', '-', '@', '\t', '\r']) && !bare.parse::<f64>().is_ok_and(f64::is_finite)
+}
+
+/// Keeps a name as text in a spreadsheet, by the apostrophe that spreadsheets use for it.
+pub fn guard(text: &str) -> Cow<'_, str> {
+    if is_formula(text) { format!("'{text}").into() } else { text.into() }
+}
+
+/// The inverse of [`guard`].
+pub fn unguard(field: &str) -> &str {
+    field.strip_prefix('\'').filter(|text| is_formula(text)).unwrap_or(field)
 }

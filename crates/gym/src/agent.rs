@@ -78,7 +78,8 @@ impl AgentClass {
         self.files.add(versions);
         self.defaults = defaults;
         self.explores = explores;
-        self.identity = identity;
+        self.identity =
+            identity + &self.python.identities_in(&(json::of(&self.name) + &json::of_toml(&kwargs.clone().into())));
         self.bytes = child.call("peak_bytes", &[])?;
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The conversation with one Python interpreter. `python/qsweep_worker.py` is the other end.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
@@ -156,7 +156,8 @@ impl Child {
 
     /// Sends the sources, and skips whatever a launcher or a start-up script prints before the greeting.
     fn greet(&mut self, python: &Python) -> io::Result<()> {
-        let start = (MODULES, &self.identity.folders, &python.search_path, &python.pickled);
+        let pickled = HashMap::<_, _>::from_iter(python.pickled.iter().map(|(name, pickled)| (name, &pickled.bytes)));
+        let start = (MODULES, &self.identity.folders, &python.search_path, pickled);
         self.requests.write_all((serde_json::to_string(&start)? + "\n").as_bytes())?;
         let mut lines = self.replies.by_ref().take(1 << 20).split(b'\n').map_while(Result::ok);
         if lines.any(|line| line == GREETING) { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }

@@ -24,6 +24,6 @@ mod watchdog;
 pub use agent::{AgentClass, AgentHandle};
 pub use environment::Environment;
 pub use instance::{Handle, Instance, Trace};
-pub use python::Python;
+pub use python::{Pickled, Python};
 pub use session::{Audit, Session};
 pub use source::{Source, Trained, Wrapper};

@@ -136,6 +136,7 @@ impl Probe<'_> {
         }
         let behaviour = player.digest.clone().finalize();
         let (code, versions): (String, HashMap<String, String>) = self.call("fingerprint", &since)?;
+        let code = code + &self.source.python.identities_in(&self.source.to_json(None));
         let offers_mask = handle.0.call("has_seen_mask")?;
         let early = handle.trace().unwrap_or_default();
 
@@ -155,7 +156,7 @@ impl Probe<'_> {
         let (repeats_early, repeats_whole, step_seconds) = self.repeat(&early, &whole).unwrap_or((true, true, 1e-3));
         self.check_limit(&facts)?;
         self.files.add(versions);
-        self.source.python.keep_spare(self.session.into_last_child());
+        self.session.hand_on(&self.source.python);
         Ok(Environment {
             source: self.source.clone(),
             spec,

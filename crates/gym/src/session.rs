@@ -47,7 +47,7 @@ pub struct Session {
     runs_in_company: usize,
     /// Whether any of those runs has come to a process that was used before, and whether module state has changed.
     was_used: bool,
-    pub(crate) had_state: bool,
+    had_state: bool,
 }
 
 /// How an instance is seeded and kept apart from others.
@@ -81,6 +81,11 @@ impl Session {
     /// Whether what has been made since [`Self::begin`] came to a process that earlier runs may have harmed.
     pub fn was_used(&self) -> bool {
         self.was_used
+    }
+
+    /// Whether a process was ended since [`Self::begin`] because it had hung.
+    pub fn has_timed_out(&self) -> bool {
+        self.unaudited.iter().any(|(child, _)| child.borrow().watchdog.has_timed_out())
     }
 
     /// Whether the last audit found state in a module or a class.
@@ -200,9 +205,10 @@ impl Session {
         Ok(if has_failed { !trace.digest } else { digest })
     }
 
-    /// Gives up the last process, if it is idle and fit for more runs.
-    pub(crate) fn into_last_child(mut self) -> Option<Child> {
+    /// Leaves the last process to the next session that needs one like it, if it is idle and fit for more runs.
+    pub fn hand_on(mut self, python: &Python) {
         self.unaudited.clear();
-        Some(Rc::into_inner(self.children.pop()?)?.into_inner()).filter(|child| !child.is_retired)
+        let child = self.children.pop().and_then(Rc::into_inner).map(RefCell::into_inner);
+        python.keep_spare(child.filter(|child| !child.is_retired));
     }
 }

@@ -1,24 +1,29 @@
-//! The files of a report: their names, and how they are replaced.
+//! The files of a report: their names, and their writing.
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
+use rayon::prelude::*;
 
-use crate::Error;
+/// The folder, within the results folder, of the files for a paper.
+pub const PAPER_FOLDER: &str = "paper";
+pub(crate) const PAPER_FILE: &str = "paper.tex";
+/// The endings of a figure's two PDF files.
+pub(crate) const PDF_ENDINGS: [&str; 2] = ["-column.pdf", "-page.pdf"];
 
-const DOCUMENTS: [&str; 8] = [
+const DOCUMENTS: [&str; 9] = [
     "report.html",
     "runs.csv",
     "summary.csv",
     "comparisons.csv",
     "curves.csv",
     "published.csv",
+    "tuning.csv",
     "table.md",
     "table.tex",
 ];
 
-const FIGURES: [&str; 15] = [
+const FIGURES: [&str; 16] = [
     "learning-curves",
     "learning-spread",
     "solved",
@@ -26,6 +31,7 @@ const FIGURES: [&str; 15] = [
     "scores",
     "differences",
     "evaluation",
+    "recorded",
     "success-rate",
     "staying-solved",
     "sensitivity",
@@ -36,33 +42,39 @@ const FIGURES: [&str; 15] = [
     "largest-value",
 ];
 
-fn output_names() -> impl Iterator<Item = String> {
-    let figures = FIGURES.iter().flat_map(|name| [format!("{name}.png"), format!("{name}.svg")]);
-    DOCUMENTS.into_iter().map(String::from).chain(figures)
+/// Whether [`write`](crate::write) can ever create a file of this name, which may start with `paper/`.
+pub fn is_output(name: &str) -> bool {
+    let is_figure = |name: &str, endings: [&str; 2]| {
+        endings.iter().filter_map(|ending| name.strip_suffix(ending)).any(|stem| FIGURES.contains(&stem))
+    };
+    match name.split_once('/') {
+        Some((PAPER_FOLDER, name)) => name == PAPER_FILE || is_figure(name, PDF_ENDINGS),
+        _ => DOCUMENTS.contains(&name) || is_figure(name, [".png", ".svg"]),
+    }
 }
 
-/// Whether [`write`](crate::write) can ever create a file of this name.
-pub fn is_output(file_name: &str) -> bool {
-    output_names().any(|name| name == file_name)
+/// A file's name, and what writes it.
+pub(crate) type Output<'a> = (String, Box<dyn Fn(&mut dyn Write) -> io::Result<()> + Send + Sync + 'a>);
+
+pub(crate) fn output<'a>(
+    name: impl Into<String>,
+    fill: impl Fn(&mut dyn Write) -> io::Result<()> + Send + Sync + 'a,
+) -> Output<'a> {
+    (name.into(), Box::new(fill))
 }
 
-/// Replaces the file at `path` with what `fill` writes, or leaves it as it was.
-pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    let written = AtomicWriteFile::open(path).and_then(|file| {
-        let mut buffered = BufWriter::with_capacity(1 << 16, file);
-        fill(&mut buffered)?;
-        buffered.into_inner()?.commit()
-    });
-    written.map_err(|reason| Error::output(path, reason))
-}
-
-/// Writes one of the report's files into `folder`, and returns its path.
-pub(crate) fn write_output(
-    folder: &Path,
-    name: &str,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<PathBuf, Error> {
-    assert!(is_output(name), "{name} is missing from the list of outputs");
-    let path = folder.join(name);
-    write_atomically(&path, fill).map(|()| path)
+/// Writes the files side by side, and returns their names.
+pub(crate) fn write_all(folder: &Path, outputs: Vec<Output>) -> io::Result<Vec<String>> {
+    let write = |(name, fill): Output| {
+        assert!(is_output(&name), "{name} is missing from the list of outputs");
+        let path = folder.join(&name);
+        let written = std::fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| {
+            let mut file = BufWriter::with_capacity(1 << 16, std::fs::File::create(&path)?);
+            fill(&mut file).and_then(|()| file.flush())
+        });
+        written
+            .map(|()| name.clone())
+            .map_err(|error| io::Error::new(error.kind(), format!("cannot write {name}: {error}")))
+    };
+    outputs.into_par_iter().with_max_len(1).map(write).collect()
 }

@@ -17,8 +17,3 @@ pub(crate) fn print(text: impl Display) -> Result<(), Error> {
 pub(crate) fn remark(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
-
-/// A count with its noun, such as "1 run" or "2 runs".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -1,10 +1,11 @@
-//! The two ways in which a command fails.
+//! The ways in which a command fails.
 
 use std::fmt::Display;
 use std::path::Path;
 
 /// Why a command stopped. The message names the cause and the place.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// What was asked for is wrong, and nothing was written.
     #[error("{0}")]
@@ -12,6 +13,9 @@ pub enum Error {
     /// Something went wrong on the way.
     #[error("{0}")]
     Failed(String),
+    /// The work was cancelled. What had been finished is stored.
+    #[error("interrupted")]
+    Interrupted,
 }
 
 impl Error {
@@ -25,9 +29,9 @@ impl Error {
     }
 }
 
-impl From<qsweep_report::Error> for Error {
-    fn from(error: qsweep_report::Error) -> Self {
-        if error.is_bad_input() { Self::BadInput(error.to_string()) } else { Self::Failed(error.to_string()) }
+impl From<qsweep_logs::Error> for Error {
+    fn from(error: qsweep_logs::Error) -> Self {
+        Self::BadInput(error.0)
     }
 }
 

@@ -1,96 +1,225 @@
-//! From a store to the files of its results folder, and from outside results to the same files.
+//! From a store to a study, and from a study to the files of its results folder.
 
-use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use qsweep_report::{Report, Run, Study};
+use qsweep_analysis::{Analysis, CellDesign, Run, Study};
+use qsweep_core::text::count;
+use qsweep_core::{Budget, RunRecord};
 use rayon::prelude::*;
 
-use crate::store::{EPISODES_FILE, EXPERIMENT_FILE, Index, Manifest, Store, is_output};
-use crate::sweep::thread_pool;
-use crate::{Error, Outcome, Registry};
+use crate::listener::Console;
+use crate::plan::folders;
+use crate::store::{EPISODES_FILE, EXPERIMENT_FILE, Manifest, READING_FILE, RUN_CURVES_FILE, Store, TUNED_FILE};
+use crate::training::thread_pool;
+use crate::{Error, Listener, Outcome};
 
-/// The runs of one cell, by seed.
-pub(crate) type Runs = BTreeMap<u64, Run>;
+/// From this many runs on, a report takes long enough to say that it has begun.
+const MANY_RUNS: usize = 50_000;
+
+/// How to write a report.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReportOptions {
+    /// The number of threads; by default, one per core.
+    pub threads: Option<NonZeroUsize>,
+    /// Also write the `paper` folder. Once it is there, every later report keeps it up to date.
+    pub paper: bool,
+    /// Also write `episodes.csv`.
+    pub episodes_csv: bool,
+    /// Also write `run-curves.csv`.
+    pub run_curves: bool,
+    /// Hears of warnings and progress in place of standard error.
+    pub listener: Option<Arc<dyn Listener>>,
+}
+
+impl ReportOptions {
+    pub(crate) fn listener(&self) -> Arc<dyn Listener> {
+        self.listener.clone().unwrap_or_else(|| Arc::new(Console::new(true)))
+    }
+}
 
 /// Rebuilds the tables and figures of a results folder from its stored runs. It trains nothing, and needs
 /// neither Python nor any registered type. `threads` is by default one per core.
 pub fn report(folder: &Path, threads: Option<NonZeroUsize>) -> Result<Outcome, Error> {
+    report_with(folder, &ReportOptions { threads, ..ReportOptions::default() })
+}
+
+/// [`report`], with further files.
+pub fn report_with(folder: &Path, options: &ReportOptions) -> Result<Outcome, Error> {
     let store = Store::of(folder);
+    if let Some(comparison) = store.comparison()? {
+        if options.episodes_csv || options.run_curves {
+            return Err(Error::bad(
+                folder.display(),
+                "a comparison keeps no episodes; the logs that it read have them",
+            ));
+        }
+        store.check()?;
+        let _turn = store.lock_outputs()?;
+        return present(&store, load(folder)?, options, |staging| {
+            put(staging, READING_FILE, &comparison.reading).map(|name| vec![name])
+        });
+    }
     store.manifest()?;
     store.check()?;
     let _turn = store.lock_outputs()?;
     // Read again: a sweep may have changed it during the wait.
     let manifest = store.manifest()?;
-    let index = store.index(&manifest.fingerprints, &manifest.design.seeds)?;
-    thread_pool(threads)?.install(|| {
-        let runs = digest(&store, &manifest, &index)?;
-        let reused = runs.iter().map(Runs::len).sum();
-        let Report { text, files } = write(&store, &manifest, runs)?;
-        Ok(Outcome { text, files, reused, ..Outcome::default() })
-    })
+    let study = thread_pool(options.threads)?.install(|| gather(&store, &manifest, None))?;
+    let reused = study.cells.iter().map(|cell| cell.runs.len()).sum();
+    Ok(Outcome { reused, ..present_sweep(&store, &manifest, study, options)? })
 }
 
-/// Reports on results that other tools made.
-pub(crate) fn compare(
-    paths: &[PathBuf],
-    out: &Path,
-    lower_is_better: bool,
-    registry: &Registry,
-) -> Result<Outcome, Error> {
-    let store = Store::of(out);
-    if store.holds_a_sweep() {
-        return Err(Error::bad(out.display(), "holds a sweep's results; choose another --out"));
+/// The study in a results folder. It writes nothing.
+pub fn load(folder: &Path) -> Result<Study, Error> {
+    load_cut(folder, None)
+}
+
+/// The same, with every run cut to a budget.
+pub(crate) fn load_cut(folder: &Path, budget: Option<u64>) -> Result<Study, Error> {
+    let store = Store::of(folder);
+    let Some(comparison) = store.comparison()? else { return gather(&store, &store.manifest()?, budget) };
+    let options = qsweep_logs::Options { budget, ..Default::default() };
+    let (mut study, _) = qsweep_logs::read(&[folder.into()], &options, &())?;
+    for cell in &mut study.cells {
+        let known =
+            comparison.cells.iter().find(|design| design.env == cell.design.env && design.label == cell.design.label);
+        known.inspect(|&design| cell.design = design.clone());
     }
-    let folder_of = |path: &PathBuf| {
-        let path = path.canonicalize().ok()?;
-        if is_output(path.file_name()?.to_str()?) { path.parent().map(Path::to_owned) } else { Some(path) }
-    };
-    if let Some(path) = paths.iter().find(|&path| out.canonicalize().is_ok_and(|out| Some(out) == folder_of(path))) {
-        return Err(Error::bad(path.display(), "the report would be written over this input; choose another --out"));
-    }
-    thread_pool(None)?.install(|| {
-        let study = Study::import(paths, lower_is_better)?;
-        let study = study
-            .with_score_bounds(|env| registry.env(env).ok()?.kind.make(&Default::default()).ok()?.spec().score_bounds);
-        store.claim()?;
-        let _turn = store.lock_outputs()?;
-        let Report { text, files } = store.replace_outputs(|folder| Ok(qsweep_report::write(&study, folder)?))?;
-        Ok(Outcome { text, files, ..Outcome::default() })
-    })
+    Ok(Study { question: comparison.question, ..study })
 }
 
-/// The stored runs of each cell.
-pub(crate) fn digest(store: &Store, manifest: &Manifest, index: &Index) -> Result<Vec<Runs>, Error> {
-    let cells = manifest.design.cells.par_iter().zip(&manifest.fingerprints);
-    let runs = cells.map(|(cell, &fingerprint)| {
-        let records = index.read(fingerprint, manifest.design.seeds.clone());
-        records.map(|read| read.map(|(seed, record)| (seed, Run::new(seed, &record, cell)))).collect()
-    });
-    runs.collect::<std::io::Result<_>>().map_err(Error::at(&store.results))
-}
-
-/// Replaces the outputs. The caller holds the lock on them.
-pub(crate) fn write(store: &Store, manifest: &Manifest, runs: Vec<Runs>) -> Result<Report, Error> {
-    let Manifest { design, fingerprints, .. } = manifest;
-    let study = Study::new(design.clone(), runs.into_iter().map(|runs| runs.into_values().collect()).collect());
-    store.replace_outputs(|folder| {
-        let (experiment, episodes) = (folder.join(EXPERIMENT_FILE), folder.join(EPISODES_FILE));
-        let mut report = qsweep_report::write(&study, folder)?;
-        if manifest.episodes_csv {
-            // A fresh index, which also has the runs that a sweep has just added.
-            let index = store.index(fingerprints, &design.seeds)?;
-            let records = design.cells.iter().zip(fingerprints).flat_map(|(cell, &fingerprint)| {
-                index
-                    .read(fingerprint, design.seeds.clone())
-                    .map(move |read| read.map(|(seed, record)| (cell, seed, record)))
-            });
-            qsweep_report::write_episodes(&episodes, records)?;
-            report.files.push(episodes);
+fn gather(store: &Store, manifest: &Manifest, budget: Option<u64>) -> Result<Study, Error> {
+    let index = store.index()?;
+    let mut design = manifest.design.clone();
+    for (cell, amount) in design.cells.iter_mut().filter_map(|cell| Some((cell, budget?))) {
+        if amount > cell.budget.amount() {
+            let length = format!("{} {}", cell.budget.amount(), cell.budget.unit());
+            return Err(Error::bad(
+                store.results.display(),
+                format!("its runs end after {length}, short of `--budget {amount}`"),
+            ));
         }
-        qsweep_report::write_atomically(&experiment, |file| file.write_all(manifest.experiment.as_bytes()))?;
-        report.files.push(experiment);
-        Ok(report)
+        cell.budget =
+            if matches!(cell.budget, Budget::Steps(_)) { Budget::Steps(amount) } else { Budget::Episodes(amount) };
+    }
+    let of_cell = |(place, cell): (usize, &CellDesign)| {
+        let is_cut = cell.budget != manifest.design.cells[place].budget;
+        let digest = |seed, record| Run::new(seed, &if is_cut { cut(record, cell) } else { record }, cell);
+        let read = |seed| {
+            manifest.record(&index, place, seed).map(|record| record.map(|record| digest(seed, record))).transpose()
+        };
+        design.seeds_of(cell).into_par_iter().filter_map(read).collect()
+    };
+    let runs = design
+        .cells
+        .par_iter()
+        .enumerate()
+        .map(of_cell)
+        .collect::<io::Result<_>>()
+        .map_err(Error::at(&store.results))?;
+    Ok(Study::new(design, runs))
+}
+
+/// What of a record lies within its cell's budget.
+fn cut(mut record: RunRecord, cell: &CellDesign) -> RunRecord {
+    let amount = cell.budget.amount();
+    let ends: Vec<u64> = record.end_steps().collect();
+    let kept = match cell.budget {
+        Budget::Episodes(_) => ends.len().min(amount as usize),
+        Budget::Steps(_) => ends.partition_point(|&end| end <= amount),
+    };
+    record.steps = ends[..kept].last().copied().unwrap_or(0);
+    record.episodes.truncate(kept);
+    record.unfinished.clear();
+    record.evaluations.retain(|evaluation| cell.budget.position(evaluation.at) <= amount);
+    record.solved.take_if(|moment| cell.budget.position(*moment) > amount);
+    record
+}
+
+/// Writes a file into the staging folder, and returns its name.
+fn put_with(staging: &Path, name: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<String> {
+    let mut file = BufWriter::with_capacity(1 << 16, File::create(staging.join(name))?);
+    fill(&mut file).and_then(|()| file.flush()).map(|()| name.into())
+}
+
+pub(crate) fn put(staging: &Path, name: &str, text: &str) -> io::Result<String> {
+    put_with(staging, name, |file| file.write_all(text.as_bytes()))
+}
+
+/// Replaces the outputs of a sweep. The caller holds the lock on them.
+pub(crate) fn present_sweep(
+    store: &Store,
+    manifest: &Manifest,
+    study: Study,
+    options: &ReportOptions,
+) -> Result<Outcome, Error> {
+    let design = &manifest.design;
+    let recorded: Vec<String> = study.recorded().into_iter().cloned().collect();
+    let with_episodes = manifest.exports.episodes_csv || options.episodes_csv;
+    let with_curves = manifest.exports.run_curves || options.run_curves;
+    let index = (with_episodes || with_curves).then(|| store.index()).transpose()?;
+    let records = || {
+        let runs = design
+            .cells
+            .iter()
+            .enumerate()
+            .flat_map(|(place, cell)| design.seeds_of(cell).map(move |seed| (place, cell, seed)));
+        runs.filter_map(|(place, cell, seed)| {
+            Some(manifest.record(index.as_ref()?, place, seed).transpose()?.map(|record| (cell, seed, record)))
+        })
+    };
+    present(store, study, options, |staging| {
+        let names = [
+            Some(put(staging, EXPERIMENT_FILE, &manifest.experiment)),
+            manifest.tuned.as_ref().map(|text| put(staging, TUNED_FILE, text)),
+            with_episodes
+                .then(|| put_with(staging, EPISODES_FILE, |file| qsweep_report::write_episodes(&mut records(), file))),
+            with_curves.then(|| {
+                put_with(staging, RUN_CURVES_FILE, |file| {
+                    qsweep_report::write_run_curves(&mut records(), &recorded, file)
+                })
+            }),
+        ];
+        names.into_iter().flatten().collect()
     })
+}
+
+/// Analyses a study and replaces the outputs, among which are those that `more` writes. The caller holds the lock.
+pub(crate) fn present(
+    store: &Store,
+    study: Study,
+    options: &ReportOptions,
+    more: impl FnOnce(&Path) -> io::Result<Vec<String>>,
+) -> Result<Outcome, Error> {
+    let listener = options.listener();
+    let pool = thread_pool(options.threads)?;
+    let runs: usize = study.cells.iter().map(|cell| cell.runs.len()).sum();
+    let say = |text: String| (runs >= MANY_RUNS).then(|| listener.remark(&text));
+    say(format!("Analysing {}.", count(runs, "run")));
+    let analysis = pool.install(|| Analysis::new(&study));
+    say("Writing the tables and figures.".into());
+
+    // The page must give away no absolute path, but one that the user typed as relative is theirs to share.
+    let as_typed =
+        Some(&store.results).filter(|path| path.is_relative()).map(|path| path.to_string_lossy().replace('\\', "/"));
+    let folder = as_typed
+        .or_else(|| folders::relative(&store.results, Path::new(".")))
+        .map(|path| path.trim_end_matches('/').to_owned());
+    let report_options = qsweep_report::Options {
+        paper: options.paper || store.has_paper()?,
+        folder: folder.filter(|path| path != "."),
+    };
+    let mut text = String::new();
+    let write = |staging: &Path| {
+        let report = pool.install(|| qsweep_report::write(&analysis, staging, &report_options))?;
+        text = report.text;
+        Ok([report.files, more(staging)?].concat())
+    };
+    let files = store.replace_outputs(write, listener.as_ref())?;
+    Ok(Outcome { study: Some(study), text, files, ..Outcome::default() })
 }

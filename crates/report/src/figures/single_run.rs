@@ -1,43 +1,49 @@
 //! The curve of one run.
 
-use std::path::Path;
+use std::io;
 
-use qsweep_core::{Episode, RunRecord};
+use qsweep_analysis::CellDesign;
+use qsweep_chart::font::can_draw;
+use qsweep_chart::{Axis, Block, Color, Entry, Figure, INK, Mark, Medium, Panel, Shape, Xy};
+use qsweep_core::{Episode, Level, RunRecord};
 
+use super::axes::{level_axis, loss_axis, value_axis};
 use super::cast::PALETTE;
-use super::curves::{level_axis, loss_axis, value_axis};
-use crate::chart::{Axis, Block, Color, Entry, Figure, INK, Mark, Panel, Shape, Xy, can_draw};
-use crate::run::level_of;
-use crate::{CellDesign, Error, write_atomically};
 
 /// A longer line keeps only the lowest and highest point in each of this many stretches.
 const MOST_STRETCHES: usize = 1000;
 
-/// Draws one run into a `.png` or `.svg` file: each episode and the mean of the last ten, over the TD
-/// loss and the largest action value if the agent learns.
-pub fn plot_run(path: &Path, title: &str, record: &RunRecord, cell: &CellDesign) -> Result<(), Error> {
+/// The kind of picture to make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say all")]
+pub enum PlotFormat {
+    Png,
+    Svg,
+}
+
+/// Draws one run: each episode and the mean of the last ten, over the TD loss and the largest action value if the
+/// agent learns.
+pub fn plot_run(format: PlotFormat, title: &str, record: &RunRecord, cell: &CellDesign) -> io::Result<Vec<u8>> {
     let figure = figure(title, record, cell);
-    let bytes = match path.extension().and_then(|extension| extension.to_str()).map(str::to_lowercase).as_deref() {
-        Some("png") => {
-            let names = [(&cell.arm, "the arm"), (&cell.env, "the environment")]
-                .into_iter()
-                .filter(|(name, _)| !can_draw(name));
-            figure.png(&names.map(|(name, alias)| (name.clone(), alias.into())).collect::<Vec<_>>())
-        }
-        Some("svg") => figure.svg(true).map(|(svg, _)| svg.into_bytes()),
-        _ => return Err(Error::in_file(path, "a plot's name must end in .png or .svg")),
-    };
-    write_atomically(path, |out| out.write_all(&bytes?))
+    let names =
+        [(&cell.arm, "the arm"), (&cell.env, "the environment")].into_iter().filter(|(name, _)| !can_draw(name));
+    match format {
+        PlotFormat::Png => figure.png(&Vec::from_iter(names.map(|(name, alias)| (name.clone(), alias.into())))),
+        PlotFormat::Svg => figure.svg(Medium::File).map(|(svg, _)| svg.into_bytes()),
+    }
 }
 
 fn figure(title: &str, record: &RunRecord, cell: &CellDesign) -> Figure {
     let x = Axis::spanning("Episodes", [0.0, (record.episodes.len() as f64).max(5.0)]);
     let panel = |y, height, marks| Panel { title: String::new(), x: x.clone(), y, height: Some(height), marks };
-    let levels: Vec<_> = record.episodes.iter().map(|episode| level_of(episode, cell.level)).collect();
+    let level =
+        |episode: &Episode| if cell.level == Level::Length { episode.length.into() } else { episode.total_reward };
+    let levels: Vec<_> = record.episodes.iter().map(level).collect();
     let recent = (1..=levels.len()).map(|end| qsweep_stats::mean(&levels[end.saturating_sub(Episode::RECENT)..end]));
     let start = levels.iter().take(Episode::RECENT).fold(0.0, |most, level| level.abs().max(most));
     let y = level_axis(cell.level, start, &levels, &levels);
-    let (faint, strong) = (PALETTE[0].mix(0.4), PALETTE[0].to_rgba());
+    let faint = PALETTE[0].mix(0.4);
+    let strong = PALETTE[0].to_rgba();
     let mut marks = vec![
         Mark::Line(thinned(levels.iter().copied().map(Some)), faint, 1.0),
         Mark::Line(thinned(recent.map(Some)), strong, 2.0),

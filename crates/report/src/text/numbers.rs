@@ -1,8 +1,7 @@
 //! Numbers for people: as many digits as the uncertainty supports.
 
-use qsweep_stats::Estimate;
-
-use crate::measure::Measure;
+use qsweep_analysis::{Estimate, Measure};
+use qsweep_core::text::grouped;
 
 /// How the numbers of one column or sentence are written.
 #[derive(Clone, Copy)]
@@ -16,7 +15,8 @@ impl Format {
 
     /// Shows two digits of the typical interval's width, or else four of the values.
     pub fn fitting(estimates: impl IntoIterator<Item = Estimate>) -> Self {
-        let (mut widths, mut largest) = (Vec::new(), 0.0_f64);
+        let mut widths = Vec::new();
+        let mut largest = 0.0_f64;
         for Estimate { value, interval } in estimates {
             widths.extend(interval.map(|[low, high]| high - low).filter(|&width| width > 1e-12 * value.abs()));
             largest = largest.max(value.abs());
@@ -56,8 +56,13 @@ impl Format {
 
     /// "+12.3 [11.0, 13.5]"; a difference of shares is in points.
     pub fn difference(self, estimate: Estimate) -> String {
-        let (sign, unit) = (if estimate.value > 0.0 { "+" } else { "" }, if self.percent { " points" } else { "" });
-        format!("{sign}{}{unit}{}", self.bare(estimate.value), self.brackets(estimate))
+        let sign = if estimate.value > 0.0 { "+" } else { "" };
+        format!("{sign}{}{}", self.amount(estimate.value), self.brackets(estimate))
+    }
+
+    /// The size of a difference, which for shares is in points.
+    pub fn amount(self, value: f64) -> String {
+        self.bare(value) + if self.percent { " points" } else { "" }
     }
 
     fn brackets(self, estimate: Estimate) -> String {
@@ -69,26 +74,4 @@ impl Format {
         let words = |[low, high]: [f64; 2]| format!(" (95% interval {} to {})", self.bare(low), self.bare(high));
         estimate.interval.map_or_else(String::new, words)
     }
-}
-
-/// With commas between thousands from 10,000 on, and a power of ten where digits would not be read.
-pub(crate) fn grouped(value: f64, decimals: usize) -> String {
-    if value.abs() >= 1e12 || !value.is_finite() || (decimals > 8 && value.abs() < 1e-4) {
-        return if value == 0.0 { "0".into() } else { format!("{value:.3e}") };
-    }
-    let mut text = format!("{:.*}", decimals.min(12), value.abs());
-    let whole = text.find('.').unwrap_or(text.len());
-    if whole > 4 {
-        (1..whole).rev().filter(|digit| (whole - digit) % 3 == 0).for_each(|digit| text.insert(digit, ','));
-    }
-    if value < 0.0 && text.contains(|digit| ('1'..='9').contains(&digit)) {
-        text.insert(0, '-');
-    }
-    text
-}
-
-/// A count that is only a rough guide, rounded up to two significant digits.
-pub(crate) fn roughly(count: f64) -> String {
-    let unit = libm::exp10((libm::log10(count).floor() - 1.0).max(0.0)).round();
-    grouped((count / unit).ceil() * unit, 0)
 }

@@ -2,9 +2,13 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::TypedValueParser;
 use clap::{Args, Parser, Subcommand, value_parser};
+use qsweep_logs::Column;
+
+use qsweep_core::settings::Field;
 
 use crate::Shard;
 
@@ -26,7 +30,7 @@ pub(super) struct Arguments {
     #[command(subcommand)]
     pub command: Command,
 
-    /// The interpreter for `gym:` environments [default: python3]
+    /// The interpreter for `gym:` environments and `py:` agents [default: python3]
     #[arg(long, global = true, env = "QSWEEP_PYTHON", value_name = "PATH", help_heading = "Machine")]
     pub python: Option<PathBuf>,
 
@@ -66,10 +70,12 @@ Examples:
     Play(PlayArguments),
 
     /// Rebuild tables and figures from the stored runs, without training
-    #[command(after_help = "Example:\n  qsweep report results/cartpole")]
+    #[command(after_help = "Examples:\n  qsweep report results/cartpole\n  qsweep report results/cartpole --paper")]
     Report {
-        /// A folder that `sweep` wrote
+        /// A folder that `sweep` or `compare` wrote
         dir: PathBuf,
+        #[command(flatten)]
+        exports: Exports,
         #[command(flatten)]
         threads: Threads,
     },
@@ -78,24 +84,16 @@ Examples:
     #[command(after_help = "\
 Examples:
   qsweep compare scores.csv                  columns arm and score, and optionally env and seed
-  qsweep compare logs/dqn logs/double-dqn    Stable-Baselines3 monitor files, a folder per arm
+  qsweep compare runs                        TensorBoard's event files, as CleanRL writes them
+  qsweep compare logs/dqn logs/double-dqn    Stable-Baselines3's monitor, progress or evaluation files
+  qsweep compare logs --pattern '{arm}/seed{seed}/**' --budget 1e6
   qsweep compare results/before results/after")]
-    Compare {
-        /// CSV files with a row per run or per episode, monitor folders, or qsweep results folders
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Where to write
-        #[arg(long, value_name = "DIR", default_value = "results/compare")]
-        out: PathBuf,
-        /// A smaller score is the better one
-        #[arg(long)]
-        lower_is_better: bool,
-    },
+    Compare(CompareArguments),
 
     /// Name the experiments, environments and algorithms, or the keys of one of them
     #[command(after_help = "Examples:\n  qsweep list\n  qsweep list dqn-target")]
     List {
-        /// An algorithm or environment whose keys to list, or `top`, `run` or `published`
+        /// An algorithm or environment whose keys to list, or `top`, `run`, `tuning` or `published`
         name: Option<String>,
     },
 
@@ -149,12 +147,86 @@ pub(super) struct SweepArguments {
     /// Train only share I of N, counted from 0; `qsweep report` then puts the shares together
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
-    /// Also write episodes.csv, with a row per episode
+    /// Train everything again, whatever is stored
     #[arg(long)]
-    pub episodes_csv: bool,
+    pub fresh: bool,
+    #[command(flatten)]
+    pub exports: Exports,
     /// List the cells and estimate runs, time and memory; write nothing
     #[arg(long)]
     pub dry_run: bool,
+    /// How often a long run saves its state [default: 45]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Clusters")]
+    pub checkpoint_every: Option<Duration>,
+    /// Train nothing. Write the resolved experiment to FILE, and print its digest and its rounds
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["dry_run", "shard"], help_heading = "Clusters")]
+    pub freeze: Option<PathBuf>,
+    /// Refuse to go on unless the experiment still has the digest that --freeze printed
+    #[arg(long, value_name = "DIGEST", help_heading = "Clusters")]
+    pub expect: Option<String>,
+    /// Train nothing, and report on the runs that are stored
+    #[arg(long, conflicts_with_all = ["dry_run", "shard", "fresh", "freeze"], help_heading = "Clusters")]
+    pub report_only: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or_else(|| "expected a number of seconds".into())
+}
+
+#[derive(Args)]
+pub(super) struct Exports {
+    /// Also write paper/, with each figure as PDF and a LaTeX file
+    #[arg(long)]
+    pub paper: bool,
+    /// Also write episodes.csv, with each episode's length and return
+    #[arg(long)]
+    pub episodes_csv: bool,
+    /// Also write run-curves.csv, with each run's returns, evaluations, losses and largest values
+    #[arg(long)]
+    pub run_curves: bool,
+}
+
+#[derive(Args)]
+pub(super) struct CompareArguments {
+    /// Folders or files of logs, tables of scores, or qsweep results folders
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Where to write
+    #[arg(long, value_name = "DIR", default_value = "results/compare")]
+    pub out: PathBuf,
+    /// Where a log's path has {arm}, {seed} and {env}; * stands for any name, and ** for any folders
+    #[arg(long)]
+    pub pattern: Option<String>,
+    /// The tag or column to score [default: the return]
+    #[arg(long, value_name = "NAME")]
+    pub metric: Option<String>,
+    /// Give a column its role: arm, env, seed, step, episode, length or score (repeatable)
+    #[arg(long, value_name = "ROLE=NAME")]
+    pub column: Vec<Column>,
+    /// Cut every run to this many steps, or episodes if it counts those
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub budget: Option<u64>,
+    /// A smaller score is the better one
+    #[arg(long)]
+    pub lower_is_better: bool,
+    /// The arm that the others are compared with [default: the first]
+    #[arg(long, value_name = "ARM")]
+    pub baseline: Option<String>,
+    /// A difference smaller than this does not matter
+    #[arg(long, value_name = "SIZE")]
+    pub margin: Option<f64>,
+    /// Also write paper/, with each figure as PDF and a LaTeX file
+    #[arg(long)]
+    pub paper: bool,
+}
+
+/// A whole number above zero, also as `1e6` or `1_000_000`.
+fn count(text: &str) -> Result<u64, String> {
+    let number = text.parse().ok().and_then(|value| u64::parse(&value).ok());
+    number.filter(|&number| number > 0).ok_or_else(|| "expected a whole number above zero".into())
 }
 
 #[derive(Args)]

@@ -1,55 +1,74 @@
 //! The command line: parse, plan, run, print.
 
 mod args;
+mod interrupts;
 mod list;
 mod output_file;
 mod play;
+mod sweep;
 mod train;
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
-use args::{Arguments, Command, ExperimentArguments, SweepArguments};
+use args::{Arguments, Command, CompareArguments, ExperimentArguments};
 use clap::{CommandFactory, Parser};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use qsweep_core::text::{count, list, wrap};
 
 use crate::console::{print, remark};
 use crate::experiment::{Node, Place};
-use crate::{Error, Experiment, Outcome, Plan, Registry, SweepOptions, reporting};
+use crate::{CompareOptions, Error, Experiment, Outcome, Registry, ReportOptions};
 
 /// The whole `qsweep` command line, for the environments and algorithms of `registry`.
 ///
-/// It takes over Ctrl-C and SIGTERM, on which it ends the process.
+/// It takes over Ctrl-C and SIGTERM.
 pub fn main(registry: Registry) -> ExitCode {
-    match run(Arguments::parse(), registry) {
-        Ok(()) => ExitCode::SUCCESS,
+    main_with(registry, std::env::args_os()).into()
+}
+
+/// The same for these arguments, the first of which is the program's name. It returns the exit status.
+pub fn main_with(registry: Registry, arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = Arguments::parse_from(arguments);
+    let is_resumable = matches!(&arguments.command, Command::Sweep(sweep) if !sweep.dry_run);
+    match run(arguments, registry) {
+        Ok(()) => 0,
+        Err(Error::Interrupted) => {
+            let how_to_go_on =
+                if is_resumable { " What was finished is stored: run the same command again to go on." } else { "" };
+            remark(format!("Interrupted.{how_to_go_on}"));
+            interrupts::STATUS
+        }
         Err(error) => {
             remark(format!("error: {error}"));
-            ExitCode::from(if matches!(error, Error::BadInput(_)) { 2 } else { 1 })
+            if matches!(error, Error::BadInput(_)) { 2 } else { 1 }
         }
     }
 }
 
 fn run(arguments: Arguments, mut registry: Registry) -> Result<(), Error> {
-    exit_on_interrupt(matches!(&arguments.command, Command::Sweep(sweep) if !sweep.dry_run))
-        .map_err(|error| Error::Failed(format!("cannot watch for Ctrl-C: {error}")))?;
+    let winds_down = matches!(&arguments.command, Command::Sweep(sweep) if !sweep.dry_run)
+        || matches!(arguments.command, Command::Train(_));
+    let cancel =
+        interrupts::watch(winds_down).map_err(|error| Error::Failed(format!("cannot watch for Ctrl-C: {error}")))?;
     if let Some(python) = arguments.python {
         registry = registry.with_python(python);
     }
     if let Some(level) = arguments.simd {
-        registry.use_simd(&level).map_err(|cause| Error::bad("--simd", cause))?;
+        registry = registry.with_simd(&level).map_err(|cause| Error::bad("--simd", cause))?;
     }
     match arguments.command {
-        Command::Sweep(arguments) => sweep(&arguments, &registry),
-        Command::Train(arguments) => train::run(&arguments, &registry),
+        Command::Sweep(arguments) => sweep::run(&arguments, &registry.with_cancel(cancel)),
+        Command::Train(arguments) => train::run(&arguments, &registry, &cancel),
         Command::Play(arguments) => play::run(&arguments, &registry),
-        Command::Report { dir, threads } => announce(&reporting::report(&dir, threads.count)?),
-        Command::Compare { paths, out, lower_is_better } => {
-            announce(&reporting::compare(&paths, &out, lower_is_better, &registry)?)
+        Command::Report { dir, exports, threads } => {
+            let args::Exports { paper, episodes_csv, run_curves } = exports;
+            announce(&crate::report_with(
+                &dir,
+                &ReportOptions { threads: threads.count, paper, episodes_csv, run_curves, listener: None },
+            )?)
         }
+        Command::Compare(arguments) => compare(arguments, &registry),
         Command::List { name: None } => print(list::everything(&registry)?),
         Command::List { name: Some(name) } => print(list::keys_of(&name, &registry)?),
         Command::Show { experiment } => print(Experiment::open(experiment)?.text.trim_end()),
@@ -61,48 +80,18 @@ fn run(arguments: Arguments, mut registry: Registry) -> Result<(), Error> {
     }
 }
 
-/// Runs are stored as they end and outputs are replaced atomically, so there is nothing to wind down.
-fn exit_on_interrupt(resumable: bool) -> std::io::Result<()> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, interrupted.clone())?;
-    }
-    let how_to_go_on =
-        if resumable { " The finished runs are stored: run the same command again to go on." } else { "" };
-    std::thread::Builder::new().spawn(move || {
-        while !interrupted.load(Ordering::Relaxed) {
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        remark(format!("\nInterrupted.{how_to_go_on}"));
-        std::process::exit(130);
-    })?;
-    Ok(())
-}
-
-fn sweep(arguments: &SweepArguments, registry: &Registry) -> Result<(), Error> {
-    let mut experiment = arguments.experiment.open()?;
-    if let Some(seeds) = &arguments.seeds {
-        let value = seeds.parse().unwrap_or_else(|_| seeds.as_str().into());
-        experiment.root.set(&["seeds".into()], Node::at(Place::Option("--seeds".into()), value))?;
-    }
-    arguments.arm.iter().for_each(|arm| experiment.select_arm(arm));
-    let plan = plan(&experiment, registry)?;
-    // A file called `...toml` must not put its results above `results`.
-    let default_out = || {
-        Path::new("results")
-            .join(Some(experiment.name.trim_matches('.')).filter(|name| !name.is_empty()).unwrap_or("experiment"))
+fn compare(arguments: CompareArguments, registry: &Registry) -> Result<(), Error> {
+    let CompareArguments { paths, out, pattern, metric, column, budget, lower_is_better, baseline, margin, paper } =
+        arguments;
+    let options = CompareOptions {
+        reading: qsweep_logs::Options { pattern, metric, columns: column, budget },
+        lower_is_better,
+        baseline,
+        margin,
+        report: ReportOptions { paper, ..ReportOptions::default() },
+        ..CompareOptions::new(out)
     };
-    let options = SweepOptions {
-        threads: arguments.threads.count,
-        shard: arguments.shard,
-        episodes_csv: arguments.episodes_csv,
-        ..SweepOptions::new(arguments.out.clone().unwrap_or_else(default_out))
-    };
-    if arguments.dry_run {
-        print(crate::sweep::dry_run(&plan, &options)?)
-    } else {
-        announce(&crate::sweep(&plan, &options)?)
-    }
+    announce(&crate::compare(&paths, &options, registry)?)
 }
 
 impl ExperimentArguments {
@@ -115,15 +104,22 @@ impl ExperimentArguments {
     }
 }
 
-fn plan(experiment: &Experiment, registry: &Registry) -> Result<Plan, Error> {
-    let plan = Plan::new(experiment, registry)?;
-    plan.notes().iter().for_each(|note| remark(format!("warning: {note}")));
-    Ok(plan)
+fn warn_of(notes: &[String]) {
+    notes.iter().for_each(|note| remark(format!("warning: {note}")));
 }
 
 fn announce(outcome: &Outcome) -> Result<(), Error> {
     print(outcome.text.trim_end())?;
-    let listed = outcome.files.iter().filter(|path| path.extension().is_none_or(|extension| extension != "svg"));
-    let lines: String = listed.map(|path| format!("  {}\n", path.display())).collect();
-    if lines.is_empty() { Ok(()) } else { print(format!("\nWrote:\n{lines}Each figure is there as .svg too.")) }
+    let Some(page) = outcome.files.first() else { return Ok(()) };
+    let with_ending = |ending: &'static str| {
+        outcome.files.iter().filter(move |path| path.extension().is_some_and(|own| own == ending))
+    };
+    let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let figures = with_ending("png")
+        .next()
+        .map(|first| format!("{} such as {}", count(with_ending("png").count(), "figure"), name(first)));
+    let paper = with_ending("pdf").next().map(|_| "paper/paper.tex".into());
+    let others = list(with_ending("csv").chain(with_ending("toml")).map(name).chain(paper).chain(figures), usize::MAX);
+    let text = format!("Wrote {}, and beside it {others}.", page.display());
+    print(format!("\n{}", wrap(&text, 116.0, |words| words.chars().count() as f64).join("\n")))
 }

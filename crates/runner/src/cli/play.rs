@@ -4,12 +4,14 @@ use std::io::Read;
 use std::path::Path;
 
 use qsweep_core::settings::{Table, Value};
-use qsweep_core::{Agent, Greedy, MAX_AGENT_BYTES, World};
+use qsweep_core::text::count;
+use qsweep_core::{Agent, Cancel, EpisodeRules, MAX_AGENT_BYTES, Role, World};
+use qsweep_gym::{Session, Trained};
 use qsweep_policy::Policy;
 
 use super::args::PlayArguments;
 use super::output_file::OutputFile;
-use crate::console::{counted, print};
+use crate::console::{print, remark};
 use crate::experiment::{Node, Place};
 use crate::plan::{Cell, Named};
 use crate::registry::RANDOM;
@@ -21,10 +23,12 @@ pub(super) fn run(arguments: &PlayArguments, registry: &Registry) -> Result<(), 
     let policy = if path.as_os_str().eq_ignore_ascii_case(RANDOM) { None } else { Some(load(path)?) };
     let plan = plan(arguments, policy.as_ref(), registry)?;
     let [cell] = &plan.cells[..] else { return Err(Error::bad("--set", "`play` takes one environment")) };
+    let mut session = Session::new(Cancel::default());
     if gif.is_some() {
-        check_drawable(cell)?;
+        check_drawable(cell, &mut session)?;
     }
-    let mut agent = match policy {
+    let saved_cap = policy.as_ref().and_then(|policy| policy.evaluation_max_steps);
+    let mut agent: Box<dyn Agent> = match policy {
         Some(policy) => {
             let trained_on = policy.env.get("name").and_then(Value::as_str).unwrap_or_default();
             if trained_on != cell.design.env {
@@ -33,22 +37,40 @@ pub(super) fn run(arguments: &PlayArguments, registry: &Registry) -> Result<(), 
                     format!("the policy is for {trained_on}, not for {}", cell.design.env),
                 ));
             }
-            let fits = policy.check_fit(&cell.env.spec.observations, cell.env.spec.actions);
-            fits.and_then(|()| policy.into_agent()).map_err(|error| Error::bad(path.display(), error))?
+            policy.into_agent_for(&cell.spec).map_err(|error| Error::bad(path.display(), error))?
         }
-        None => cell.recipe.make(arguments.seed),
+        None => cell.learner.make(&mut session, &cell.spec, cell.protocol.budget, arguments.seed)?.0,
     };
 
-    let mut world = World::for_evaluation(cell.env.make()?, cell.protocol.rules, arguments.seed);
+    // A Python environment may have no time limit, and a policy may never end its episode.
+    let is_cap_given = arguments.set.iter().any(|assignment| assignment.contains("evaluation_max_steps"));
+    let cap =
+        cell.protocol.evaluation_cap.map(|cap| saved_cap.filter(|_| !is_cap_given).map_or(cap, |saved| saved.max(cap)));
+    let rules = EpisodeRules { max_steps: cap.unwrap_or(cell.protocol.rules.max_steps), ..cell.protocol.rules };
+    let mut world = World::new(
+        cell.env.make(&mut session, arguments.seed, Role::Evaluation)?.0,
+        rules,
+        arguments.seed,
+        Role::Evaluation,
+    );
+    tell_of_env(cell);
     print(format!("{:>7} {:>7} {:>10}", "episode", "length", "return"))?;
     let mut sum = 0.0;
+    let mut cut = 0;
     for episode in 1..=arguments.episodes {
-        let outcome = world.play(agent.as_mut(), &mut Greedy { epsilon: 0.0 })?;
+        let outcome = world.play(agent.as_mut(), 0.0, |_, _| ())?;
+        cut += usize::from(outcome.hit_limit);
         sum += outcome.total_reward;
         print(format!("{episode:>7} {:>7} {:>10}", outcome.length, outcome.total_reward as f32))?;
     }
-    let episodes = counted(arguments.episodes as usize, "episode");
+    let episodes = count(arguments.episodes as usize, "episode");
     print(format!("Mean return {:.2} over {episodes} of {}.", sum / f64::from(arguments.episodes), cell.design.env))?;
+    if let Some(cap) = cap.filter(|_| cut > 0) {
+        print(format!(
+            "Play cut {} at {cap} steps; `--set run.evaluation_max_steps=N` allows more.",
+            count(cut, "episode")
+        ))?;
+    }
     gif.map_or(Ok(()), |gif| gif.write(&film(cell, agent.as_mut(), 0.0, arguments.seed, arguments.episodes)?))
 }
 
@@ -91,13 +113,25 @@ fn plan(arguments: &PlayArguments, policy: Option<&Policy>, registry: &Registry)
     };
     let mut experiment = Experiment::parse("play", &format!("arm.play.algorithm = '{RANDOM}'"))?;
     experiment.root.set(&["env".into()], Node::at(Place::Whole(place.into()), env.into()))?;
+    if let Some(policy) = policy {
+        experiment.folder = arguments.policy.parent().unwrap_or(Path::new("")).into();
+        let normalisers = policy.python.iter().flat_map(|python| &python.normalisers);
+        experiment.trained =
+            Some(Trained { seed: policy.seed, statistics: serde_json::json!(Vec::from_iter(normalisers)) });
+    }
     arguments.set.iter().try_for_each(|assignment| experiment.set(assignment))?;
     Plan::new(&experiment, registry)
 }
 
-pub(super) fn check_drawable(cell: &Cell) -> Result<(), Error> {
+/// Says what a reader must know about the environment, such as that its mask is honoured.
+pub(super) fn tell_of_env(cell: &Cell) {
+    cell.env.notes().iter().for_each(|note| remark(format!("On {}, {note}.", cell.design.env)));
+}
+
+pub(super) fn check_drawable(cell: &Cell, session: &mut Session) -> Result<(), Error> {
+    let draws = cell.env.python().is_none() && cell.env.make(session, 0, Role::Evaluation)?.0.draw().is_some();
     let cause = || Error::bad("--gif", format!("{} does not draw itself; only Rust environments can", cell.design.env));
-    cell.env.make()?.draw().map(drop).ok_or_else(cause)
+    draws.then_some(()).ok_or_else(cause)
 }
 
 pub(super) fn film(
@@ -107,6 +141,7 @@ pub(super) fn film(
     seed: u64,
     episodes: u32,
 ) -> Result<Vec<u8>, Error> {
-    let film = qsweep_animation::film(cell.env.make()?, cell.protocol.rules, agent, epsilon, seed, episodes);
+    let (env, _) = cell.env.make(&mut Session::new(Cancel::default()), seed, Role::Evaluation)?;
+    let film = qsweep_animation::film(env, cell.protocol.rules, agent, epsilon, seed, episodes);
     film.map_err(|error| Error::Failed(error.to_string()))
 }

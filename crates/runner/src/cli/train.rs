@@ -4,178 +4,173 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use qsweep_animation::ValueMap;
-use qsweep_core::settings::nearest;
-use qsweep_core::{Agent, Board, Episode, RunRecord, Snapshot, Watcher};
-use qsweep_policy::Policy;
+use qsweep_core::text::count;
+use qsweep_core::{Board, Cancel, Episode, Role, RunRecord, Snapshot};
+use qsweep_report::PlotFormat;
 
 use super::args::TrainArguments;
 use super::output_file::OutputFile;
-use super::play::{check_drawable, film};
-use crate::console::{counted, print};
-use crate::plan::{Cell, section};
-use crate::{Error, Plan, Registry};
+use super::play::{check_drawable, film, tell_of_env};
+use crate::console::print;
+use crate::{Error, Registry, SingleRun};
 
-pub(super) fn run(arguments: &TrainArguments, registry: &Registry) -> Result<(), Error> {
-    let mut experiment = arguments.experiment.open()?;
-    // Other arms need not fit the changes that `--set` makes for this one.
-    let owns = |name: &&String| {
-        arguments
-            .arm
-            .as_deref()
-            .and_then(|label| label.strip_prefix(*name))
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
-    };
-    let arms = experiment.root.get("arm").and_then(|arms| arms.entries("arm").ok()).unwrap_or_default();
-    experiment.arms = arms.iter().map(|(name, _)| name).filter(owns).cloned().collect();
-    let plan = super::plan(&experiment, registry)?;
-    let cell = choose_cell(&plan, arguments.arm.as_deref(), arguments.env.as_deref())?;
-    let seed = arguments.seed.unwrap_or(plan.seeds.start);
-    let mut agent = cell.recipe.make(seed);
+/// A write per line would take longer than a table's episode.
+const FLUSH_PERIOD: Duration = Duration::from_millis(50);
+const STRIDE: u64 = 32;
 
-    let formats: &[_] = match arguments.save.first().map(|_| agent.snapshot()) {
-        None => &[],
-        Some(Some(Snapshot::Table { .. })) => &["safetensors", "csv"],
-        Some(Some(Snapshot::Network { .. })) => &["safetensors", "onnx"],
-        Some(None) => {
-            return Err(Error::bad("--save", format!("arm `{}` has no table or network to save", cell.design.label)));
-        }
-    };
+pub(super) fn run(arguments: &TrainArguments, registry: &Registry, cancel: &Cancel) -> Result<(), Error> {
+    let experiment = arguments.experiment.open()?;
+    let mut run =
+        SingleRun::new(&experiment, registry, arguments.arm.as_deref(), arguments.env.as_deref(), arguments.seed)?;
+    super::warn_of(run.notes());
+    let cell = run.cell.clone();
+    let seed = run.seed();
+
+    // Whatever cannot be written is refused before training, by trying it on the untrained agent.
+    let is_table = matches!(arguments.save.first().and_then(|_| run.agent().snapshot()), Some(Snapshot::Table { .. }));
+    let formats = ["safetensors", if is_table { "csv" } else { "onnx" }];
+    let refuse = |error: Error| Error::bad("--save", error);
+    arguments.save.first().map(|path| run.policy(path)).transpose().map_err(refuse)?;
     let saves =
-        arguments.save.iter().map(|path| OutputFile::check("--save", path, formats)).collect::<Result<Vec<_>, _>>()?;
+        arguments.save.iter().map(|path| OutputFile::check("--save", path, &formats)).collect::<Result<Vec<_>, _>>()?;
+    saves.iter().try_for_each(|file| saved(&mut run, file, None).map(drop)).map_err(refuse)?;
     let plot = arguments.plot.as_deref().map(|path| OutputFile::check("--plot", path, &["png", "svg"])).transpose()?;
     let gif = arguments.gif.as_deref().map(|path| OutputFile::check("--gif", path, &["gif"])).transpose()?;
-    let board = cell.env.make()?.board();
+    let board = if cell.env.python().is_some() {
+        None
+    } else {
+        cell.env.make(&mut run.session, seed, Role::Evaluation)?.0.board()
+    };
     if gif.is_some() && board.is_none() {
-        check_drawable(cell)?;
+        check_drawable(&cell, &mut run.session)?;
     }
 
-    let mut log = Log::new(gif.as_ref().and(board.clone()), agent.as_mut());
-    let record = cell.train(agent.as_mut(), seed, Some(&mut log));
-    log.flush();
-    let record = record?;
-    log.printed?;
-    print(summary(cell, &record))?;
-
+    tell_of_env(&cell);
+    let mut values = gif.as_ref().and(board.clone()).map(ValueMap::new);
+    follow(&mut run, values.as_mut(), cancel)?;
+    print(summary(&run))?;
     if let Some(plot) = plot {
+        let format = if plot.extension == "png" { PlotFormat::Png } else { PlotFormat::Svg };
         let title = format!("{} on {}, seed {seed}", cell.design.label, cell.design.env);
-        plot.write_with(|path| qsweep_report::plot_run(path, &title, &record, &cell.design))?;
+        plot.write(
+            &qsweep_report::plot_run(format, &title, run.record(), &cell.design)
+                .map_err(|error| Error::Failed(error.to_string()))?,
+        )?;
     }
     if let Some(gif) = gif {
-        gif.write(&match log.values {
-            Some(values) => {
-                values.gif(record.episodes.len(), agent.as_mut()).map_err(|error| Error::Failed(error.to_string()))?
-            }
-            None => film(cell, agent.as_mut(), if record.diverged { 1.0 } else { 0.0 }, seed, 1)?,
+        let episodes = run.record().episodes.len();
+        let epsilon = if run.record().diverged { 1.0 } else { 0.0 };
+        gif.write(&match values {
+            Some(values) => values.gif(episodes, run.agent()).map_err(|error| Error::Failed(error.to_string()))?,
+            None => film(&cell, run.agent(), epsilon, seed, 1)?,
         })?;
     }
-    if record.diverged && !saves.is_empty() {
-        return Err(Error::Failed("the run diverged, so there is no policy to save".into()));
-    }
-    saves.iter().try_for_each(|file| save(file, cell, agent.as_mut(), board.as_ref()))
+    saves.iter().try_for_each(|file| file.write(&saved(&mut run, file, board.as_ref())?))?;
+    if run.is_finished() { Ok(()) } else { Err(Error::Interrupted) }
 }
 
-fn choose_cell<'a>(plan: &'a Plan, arm: Option<&str>, env: Option<&str>) -> Result<&'a Cell, Error> {
-    let mut cells: Vec<&Cell> = plan.cells.iter().collect();
-    let shown_as = |short| plan.cells.iter().find(|cell| cell.design.short_label() == short);
-    let arm = arm.map(|arm| shown_as(arm).map_or(arm, |cell| &cell.design.label));
-    let label: fn(&Cell) -> &str = |cell| &cell.design.label;
-    for (option, wanted, name) in [("--arm", arm, label), ("--env", env, |cell| &cell.design.env)] {
-        let mut names: Vec<&str> = cells.iter().map(|cell| name(cell)).collect();
-        let mut seen = std::collections::HashSet::new();
-        names.retain(|&name| seen.insert(name));
-        let exact = wanted.and_then(|wanted| names.iter().find(|name| **name == wanted));
-        let loose = || wanted.and_then(|wanted| names.iter().find(|name| name.eq_ignore_ascii_case(wanted)));
-        let chosen = match (exact.or_else(loose), wanted, &names[..]) {
-            (Some(name), ..) | (None, None, [name]) => *name,
-            (None, None, _) => return Err(Error::BadInput(format!("choose with {option}: {}", names.join(", ")))),
-            (None, Some(wanted), _) => {
-                return Err(Error::bad(
-                    format!("{option} {wanted}"),
-                    format!("not in this experiment; {}", nearest(wanted, names)),
-                ));
-            }
-        };
-        cells.retain(|cell| name(cell) == chosen);
+/// Trains until the end or Ctrl-C, with a line per episode and per evaluation.
+fn follow(run: &mut SingleRun, mut values: Option<&mut ValueMap>, cancel: &Cancel) -> Result<(), Error> {
+    let mut log = Log {
+        lines: format!("{:>7} {:>7} {:>10} {:>12} {:>10}\n", "episode", "length", "return", "mean_last_10", "steps"),
+        ..Log::default()
+    };
+    let mut last_flush = Instant::now();
+    values.iter_mut().for_each(|values| values.record(0, run.agent()));
+    loop {
+        // The animation needs the agent just as each episode has left it.
+        let advanced = run.advance(if values.is_some() { 1 } else { STRIDE });
+        let episodes = run.record().episodes.len();
+        if let Some(values) = values.as_mut().filter(|_| episodes > log.episodes) {
+            values.record(episodes, run.agent());
+        }
+        log.catch_up(run.record());
+        let is_over = advanced.is_err() || run.is_finished() || cancel.is_cancelled();
+        if !log.lines.is_empty() && (is_over || last_flush.elapsed() > FLUSH_PERIOD) {
+            print(log.lines.trim_end())?;
+            log.lines.clear();
+            last_flush = Instant::now();
+        }
+        if is_over {
+            return advanced;
+        }
     }
-    Ok(cells[0])
 }
 
-/// Prints a line per episode, and follows the state values if they are to be animated.
+/// The lines that have yet to be printed, and how much of the record they cover.
+#[derive(Default)]
 struct Log {
     lines: String,
-    last_flush: Instant,
-    printed: Result<(), Error>,
-    values: Option<ValueMap>,
+    episodes: usize,
+    evaluations: usize,
+    steps: u64,
 }
 
 impl Log {
-    /// A write per line would take longer than a table agent's episode.
-    const FLUSH_PERIOD: Duration = Duration::from_millis(50);
-
-    fn new(board: Option<Board>, agent: &mut dyn Agent) -> Self {
-        let mut values = board.map(ValueMap::new);
-        values.iter_mut().for_each(|values| values.record(0, agent));
-        let lines = format!("{:>7} {:>7} {:>10} {:>12}\n", "episode", "length", "return", "mean_last_10");
-        Self { lines, last_flush: Instant::now(), printed: Ok(()), values }
-    }
-
-    fn flush(&mut self) {
-        if self.printed.is_ok() && !self.lines.is_empty() {
-            self.printed = print(self.lines.trim_end());
-        }
-        self.lines.clear();
-        self.last_flush = Instant::now();
-    }
-}
-
-impl Watcher for Log {
-    fn episode(&mut self, episodes: &[Episode], agent: &mut dyn Agent) {
-        let mean = Episode::recent_mean(episodes, |episode| episode.total_reward);
-        let Episode { length, total_reward, .. } = episodes[episodes.len() - 1];
-        let _ = writeln!(self.lines, "{:>7} {length:>7} {:>10} {mean:>12.2}", episodes.len(), total_reward as f32);
-        self.values.iter_mut().for_each(|values| values.record(episodes.len(), agent));
-        if self.last_flush.elapsed() > Self::FLUSH_PERIOD {
-            self.flush();
+    fn catch_up(&mut self, record: &RunRecord) {
+        loop {
+            let evaluation =
+                record.evaluations.get(self.evaluations).filter(|next| next.at.episodes <= self.episodes as u64);
+            if let Some(evaluation) = evaluation {
+                self.evaluations += 1;
+                let qsweep_core::Evaluation { at, mean_return, mean_length, .. } = evaluation;
+                let _ = writeln!(
+                    self.lines,
+                    "Evaluation at step {}: return {mean_return:.2}, length {mean_length:.1}",
+                    at.steps
+                );
+            } else if let Some(&Episode { length, total_reward, .. }) = record.episodes.get(self.episodes) {
+                self.steps = record.ends.get(self.episodes).copied().unwrap_or(self.steps + u64::from(length));
+                self.episodes += 1;
+                let mean = Episode::recent_mean(&record.episodes[..self.episodes], |episode| episode.total_reward);
+                let _ = writeln!(
+                    self.lines,
+                    "{:>7} {length:>7} {:>10} {mean:>12.2} {:>10}",
+                    self.episodes, total_reward as f32, self.steps
+                );
+            } else {
+                return;
+            }
         }
     }
 }
 
-fn summary(cell: &Cell, record: &RunRecord) -> String {
-    let mut text = match record.solved {
-        Some(at) => format!(
-            "Solved after {} ({}).",
-            counted(at.episodes as usize, "episode"),
-            counted(at.steps as usize, "step")
-        ),
-        None if cell.design.solvable => format!("Not solved in {}.", counted(record.episodes.len(), "episode")),
-        None => format!("Played {}.", counted(record.episodes.len(), "episode")),
-    };
-    if record.last_episode_cut_off {
-        text += " The budget cut the last episode short.";
-    }
-    if record.updates == 0 {
-        text += " The agent made no update, so it is untrained.";
-    }
-    if record.diverged {
-        let _ = write!(text, " It diverged in update {}, and played at random from then on.", record.updates);
-    }
-    if let Some(last) = record.evaluations.last() {
-        let _ =
-            write!(text, " At the end, greedy play returns {:.2} in {:.1} steps.", last.mean_return, last.mean_length);
-    }
-    text
+fn summary(run: &SingleRun) -> String {
+    let record = run.record();
+    let played = format!("{} ({})", count(record.episodes.len(), "episode"), count(run.now().steps as usize, "step"));
+    let cut: u32 = record.evaluations.iter().map(|evaluation| evaluation.cut).sum();
+    let sentences = [
+        Some(match record.solved {
+            Some(at) => format!(
+                "Solved after {} ({}).",
+                count(at.episodes as usize, "episode"),
+                count(at.steps as usize, "step")
+            ),
+            None if run.design().solvable => format!("Not solved in {played}."),
+            None => format!("Played {played}."),
+        }),
+        (!record.unfinished.is_empty()).then(|| "The budget cut the last episode short.".into()),
+        (record.updates == 0 && !run.cell.learner.is_python())
+            .then(|| "The agent made no update, so it is untrained.".into()),
+        record
+            .diverged
+            .then(|| format!("It diverged in update {}, and played at random from then on.", record.updates)),
+        record.caution.as_ref().map(|caution| format!("In this run, {caution}.")),
+        (cut > 0).then(|| format!("Evaluation cut {} that would not end.", count(cut as usize, "episode"))),
+        record.evaluations.last().filter(|_| run.is_finished()).map(|last| {
+            format!("At the end, greedy play returns {:.2} in {:.1} steps.", last.mean_return, last.mean_length)
+        }),
+    ];
+    Vec::from_iter(sentences.into_iter().flatten()).join(" ")
 }
 
-fn save(file: &OutputFile, cell: &Cell, agent: &mut dyn Agent, board: Option<&Board>) -> Result<(), Error> {
-    let mut env = section(&cell.settings, "env");
-    // These two shape only what an agent learns from.
-    env.retain(|key, _| key != "reward" && key != "time_limit");
-    let snapshot = agent.snapshot().ok_or_else(|| Error::Failed("the trained agent gave nothing to save".into()))?;
-    let policy = Policy::new(env, &cell.env.spec, snapshot);
+/// The bytes of the policy in the file's format.
+fn saved(run: &mut SingleRun, file: &OutputFile, board: Option<&Board>) -> Result<Vec<u8>, Error> {
+    let policy = run.policy(file.folder())?;
     let bytes = match file.extension {
         "onnx" => policy.to_onnx(),
         "csv" => policy.to_csv(board).map(String::into_bytes),
         _ => Ok(policy.to_safetensors()),
     };
-    file.write(&bytes.map_err(|error| Error::Failed(error.to_string()))?)
+    bytes.map_err(|error| Error::Failed(error.to_string()))
 }

@@ -3,16 +3,17 @@
 mod document;
 pub(crate) mod settings;
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub(crate) use document::{Content, Node, Place};
-use qsweep_core::settings::{Value, nearest};
+use qsweep_core::settings::{Table, Value, nearest};
+use qsweep_core::text::read_file;
+use qsweep_gym::Trained;
 
 use crate::Error;
 
 /// The largest experiment or map file.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+pub(crate) const MOST_MEBIBYTES: u64 = 1;
 
 /// An experiment that has been parsed but not yet checked; [`Plan::new`](crate::Plan::new) checks it.
 #[derive(Clone, Debug)]
@@ -26,6 +27,8 @@ pub struct Experiment {
     pub(crate) arms: Vec<String>,
     /// Overrides `backend` in every arm that has that key.
     pub(crate) backend: Option<Node>,
+    /// What a saved policy brings to its Python environment.
+    pub(crate) trained: Option<Trained>,
 }
 
 impl Experiment {
@@ -41,7 +44,7 @@ impl Experiment {
             let hint = nearest(&path.to_string_lossy(), qsweep_experiments::ALL.iter().map(|(name, _)| *name));
             return Err(Error::bad(path.display(), format!("no such file or built-in experiment; {hint}")));
         }
-        let text = read_text(path).map_err(|cause| Error::bad(path.display(), cause))?;
+        let text = read_file(path, MOST_MEBIBYTES).map_err(|cause| Error::bad(path.display(), cause))?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         Ok(Self { name: name.into(), folder, ..Self::parse(&path.to_string_lossy(), &text)? })
@@ -49,8 +52,36 @@ impl Experiment {
 
     /// An experiment from TOML text. `name` stands for the file in messages.
     pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        let root = Node::parse(name, text)?;
-        Ok(Self { name: name.into(), text: text.into(), folder: PathBuf::new(), root, arms: Vec::new(), backend: None })
+        Ok(Self::new(name, text, Node::parse(name, text)?))
+    }
+
+    /// An experiment from the values that its file would hold. `name` stands for the file in messages.
+    pub fn from_table(name: &str, table: Table) -> Self {
+        Self::new(name, &table.to_string(), Node::at(Place::Whole(name.into()), table.into()))
+    }
+
+    fn new(name: &str, text: &str, root: Node) -> Self {
+        Self {
+            name: name.into(),
+            text: text.into(),
+            folder: PathBuf::new(),
+            root,
+            arms: Vec::new(),
+            backend: None,
+            trained: None,
+        }
+    }
+
+    /// Where its results go by default.
+    pub fn results_folder(&self) -> PathBuf {
+        // A file called `...toml` must not put its results above `results`.
+        Path::new("results")
+            .join(Some(self.name.trim_matches('.')).filter(|name| !name.is_empty()).unwrap_or("experiment"))
+    }
+
+    /// What `path` names, where `node` is the value that holds it. An option counts from the working folder.
+    pub(crate) fn locate(&self, node: &Node, path: &str) -> PathBuf {
+        if node.place.is_option() { path.into() } else { self.folder.join(path) }
     }
 
     /// Changes one value, as `--set` does: `arm.dqn.hidden=[64,64]`. Text needs no quotes unless it looks like a number.
@@ -88,17 +119,4 @@ fn dotted_key(key: &str) -> Option<Vec<String>> {
         value = inner;
     }
     Some(path)
-}
-
-/// Reads a small text file.
-pub(crate) fn read_text(path: &Path) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
-        return Err(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        format!("line {line} is not UTF-8 text; save the file as UTF-8")
-    })
 }

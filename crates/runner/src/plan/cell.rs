@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 
-use qsweep_core::settings::{Invalid, Settings, Table};
-use qsweep_core::{
-    Agent, Algorithm, Budget, EnvError, EpisodeRules, Exploration, ExplorationSettings, MAX_EVALUATIONS, Protocol,
-    Recipe, Reward, RunRecord, Spec, Watcher,
-};
-use qsweep_report::CellDesign;
+use qsweep_analysis::CellDesign;
+use qsweep_core::settings::{Invalid, Settings, Table, Value};
+use qsweep_core::{ExplorationSettings, Protocol, Spec};
 
-use super::entries::as_text;
+use super::entries::{ARGUMENTS, as_text, split_argument};
 use super::environment::Environment;
 use super::fingerprint::{self, Fingerprint};
+use super::learner::{Learner, Loaded};
+use super::task::Task;
 use crate::experiment::settings::{EnvSettings, RunSettings};
-use crate::registry::{RANDOM, Registered};
-
-const DEFAULT_EPISODES: u64 = 500;
+use crate::registry::RANDOM;
 
 pub(crate) struct Cell {
     pub design: CellDesign,
@@ -24,157 +21,127 @@ pub(crate) struct Cell {
     pub settings: Table,
     pub protocol: Protocol,
     pub env: Arc<Environment>,
-    pub recipe: Recipe,
-}
-
-/// What a cell is called.
-pub(super) struct Names<'a> {
-    pub env: &'a str,
-    pub arm: &'a str,
-    pub grid: Vec<(String, String)>,
+    /// The environment as the agent meets it.
+    pub spec: Spec,
+    pub learner: Learner,
+    /// Why no episode can be a success, if that is so.
+    pub why_no_success: Option<String>,
+    /// What it was made from, so that tuning can vary it.
+    given: Table,
+    algorithm: Loaded,
 }
 
 impl Cell {
-    /// `given` has dotted keys, and so has the error.
+    /// `names` is a design with only its names filled in. `given` has dotted keys, and so has the error.
     pub(super) fn new(
-        names: Names,
+        names: CellDesign,
         env: Arc<Environment>,
-        algorithm: &Registered<Algorithm>,
-        given: &Table,
+        algorithm: Loaded,
+        given: Table,
     ) -> Result<Self, Invalid> {
-        let (mut world, mut run) =
-            (EnvSettings::read(&section(given, "env"))?, RunSettings::read(&section(given, "run"))?);
-        let mut protocol = resolve_protocol(&mut world, &mut run, &env.spec)?;
-        let recipe = algorithm.kind.recipe(given, &env.spec)?;
+        let task =
+            Task::new(EnvSettings::read(&section(&given, "env"))?, RunSettings::read(&section(&given, "run"))?, &env)?;
+        let learner = algorithm.learner(&with_arguments_joined(&given), &task.spec)?;
+        let mut protocol = Protocol { environments: learner.environments, ..task.protocol };
 
-        let mut settings = Table::from_iter([("algorithm".into(), algorithm.kind.name.clone().into())]);
-        settings.extend(recipe.settings.clone());
-        if algorithm.kind.name != RANDOM {
-            let exploration;
-            (protocol.exploration, exploration) = ExplorationSettings::read(given)?.resolve(protocol.budget);
-            settings.extend(exploration.write());
+        let mut settings = Table::from_iter([("algorithm".into(), given["algorithm"].clone())]);
+        settings.extend(with_arguments_apart(&learner.settings));
+        if given["algorithm"].as_str() != Some(RANDOM) {
+            let asked = ExplorationSettings::read(&given)?;
+            let (exploration, resolved) =
+                if learner.explores { asked.or_none() } else { asked }.resolve(protocol.budget);
+            protocol.exploration = exploration;
+            settings.extend(resolved.write());
         }
-        settings.insert("env.name".into(), names.env.into());
-        for (section, table) in [("env", env.settings.clone()), ("env", world.write()), ("run", run.write())] {
+        settings.insert("env.name".into(), names.env.as_str().into());
+        for (section, table) in [("env", env.settings.clone()), ("env", task.world.write()), ("run", task.run.write())]
+        {
             settings.extend(table.into_iter().map(|(key, value)| (format!("{section}.{key}"), value)));
         }
 
-        let code = fingerprint::of_code(&algorithm.origin).map_err(|cause| Invalid::new("algorithm", cause))?;
-        let point: Vec<_> = names.grid.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let limit = task.defaults.is_limit_changed.then_some("max_episode_steps");
         let design = CellDesign {
-            env: names.env.into(),
-            arm: names.arm.into(),
-            label: if point.is_empty() { names.arm.into() } else { format!("{}[{}]", names.arm, point.join(",")) },
-            grid: names.grid,
-            settings: settings
+            settings: settings.iter().map(|(key, value)| (key.clone(), as_text(value))).collect(),
+            departures: env
+                .departures
                 .iter()
-                .filter(|(key, _)| *key != "env.module_folder")
-                .map(|(key, value)| (key.clone(), as_text(value)))
+                .map(String::as_str)
+                .chain(limit)
+                .map(|key| format!("env.{key}"))
                 .collect(),
             budget: protocol.budget,
-            solvable: run.success_return.is_some(),
-            stop_when_solved: run.stop_when_solved,
+            solvable: task.run.success_return.is_some(),
+            stop_when_solved: task.run.stop_when_solved,
             level: env.spec.level,
-            score_bounds: world.score_bounds,
-            published: Vec::new(),
+            aim: task.defaults.aim,
+            score_bounds: task.world.score_bounds,
+            recorded: env.spec.recorded.clone(),
+            notes: [env.notes(), task.notes.clone()].concat(),
+            ..names
         };
         Ok(Self {
             design,
-            fingerprint: fingerprint::of_cell(&settings, [&env.identity, &code]),
+            fingerprint: fingerprint::of_cell(&settings, &env, &learner, task.timeouts_matter(&env.spec)),
             settings,
             protocol,
             env,
-            recipe,
+            why_no_success: task.why_no_success(),
+            spec: task.spec,
+            learner,
+            given,
+            algorithm,
         })
     }
 
-    /// Trains `agent`, which must be this seed's untrained one.
-    pub fn train(
-        &self,
-        agent: &mut dyn Agent,
-        seed: u64,
-        watcher: Option<&mut dyn Watcher>,
-    ) -> Result<RunRecord, EnvError> {
-        qsweep_core::train(&self.protocol, &|| self.env.make(), agent, seed, watcher)
+    /// The same cell with other values for some of its agent's keys.
+    pub fn with(&self, changes: impl IntoIterator<Item = (String, Value)>) -> Result<Self, Invalid> {
+        let mut given = self.given.clone();
+        given.extend(changes);
+        Self::new(self.design.clone(), self.env.clone(), self.algorithm.clone(), given)
     }
 
-    /// Why its runs have no such measure, if they have not.
-    pub(super) fn lacks(&self, measure: &str) -> Option<String> {
-        let unit = self.protocol.budget.unit();
-        let arm = format!("arm `{}` on {}", self.design.label, self.design.env);
-        if measure.contains("solv") && !self.design.solvable {
-            Some(format!("{arm} has no notion of success; set `run.success_return`"))
-        } else if measure.ends_with("_to_solve") && !measure.starts_with(unit) {
-            Some(format!("{arm} has a budget in {unit}, so its time to solve is `{unit}_to_solve`"))
-        } else if measure.starts_with("evaluation") && self.protocol.evaluate_every.is_none() {
-            Some(format!("{arm} is never evaluated; set `run.evaluate_every_{unit}`"))
-        } else if measure == "success_after_solving" && self.protocol.stop_when_solved {
-            Some(format!("{arm} stops when solved; set `run.stop_when_solved = false`"))
-        } else {
-            None
-        }
+    /// The same cell with the default for one key.
+    pub(super) fn without(&self, key: &str) -> Result<Self, Invalid> {
+        let mut given = self.given.clone();
+        given.remove(key);
+        Self::new(self.design.clone(), self.env.clone(), self.algorithm.clone(), given)
+    }
+
+    /// "arm `dqn` on CartPole-v1".
+    pub fn in_words(&self) -> String {
+        format!("arm `{}` on {}", self.design.label, self.design.env)
     }
 }
 
 /// The entries of `table` whose keys start with `name` and a dot, without that start.
 pub(crate) fn section(table: &Table, name: &str) -> Table {
-    let inner = |(key, value): (&String, &toml::Value)| {
-        Some((key.strip_prefix(name)?.strip_prefix('.')?.to_owned(), value.clone()))
-    };
+    let inner =
+        |(key, value): (&String, &Value)| Some((key.strip_prefix(name)?.strip_prefix('.')?.to_owned(), value.clone()));
     table.iter().filter_map(inner).collect()
 }
 
-/// Fills in the defaults that come from the environment. The protocol explores at random so far.
-fn resolve_protocol(world: &mut EnvSettings, run: &mut RunSettings, spec: &Spec) -> Result<Protocol, Invalid> {
-    let max_steps =
-        *world.max_episode_steps.get_or_insert(spec.max_episode_steps.unwrap_or(EpisodeRules::DEFAULT_MAX_STEPS));
-    world.score_bounds = world.score_bounds.or(spec.score_bounds);
-    run.success_return = run.success_return.or(spec.success_return);
-    run.success_within_steps = run.success_within_steps.or(spec.success_within_steps);
-    if world.score_bounds.is_some_and(|[poor, ideal]| poor == ideal) {
-        return Err(Invalid::new("env.score_bounds", "the two bounds must differ"));
-    }
-    for (key, needs_success) in
-        [("env.reward", world.reward == Reward::Outcome), ("run.stop_when_solved", run.stop_when_solved)]
-    {
-        if needs_success && run.success_return.is_none() {
-            return Err(Invalid::new(key, "this environment has no notion of success; set `run.success_return`"));
+/// Puts each key such as `td_target_kwargs.share` into its table.
+pub(super) fn with_arguments_joined(flat: &Table) -> Table {
+    let mut joined = flat.clone();
+    joined.retain(|key, _| split_argument(key).is_none());
+    for ((table, name), value) in flat.iter().filter_map(|(key, value)| Some((split_argument(key)?, value))) {
+        if let Value::Table(arguments) = joined.entry(table).or_insert_with(|| Table::new().into()) {
+            arguments.insert(name.into(), value.clone());
         }
     }
+    joined
+}
 
-    let budget =
-        run.steps.map_or_else(|| Budget::Episodes(*run.episodes.get_or_insert(DEFAULT_EPISODES)), Budget::Steps);
-    let evaluate_every =
-        run.evaluate_every_steps.map(Budget::Steps).or(run.evaluate_every_episodes.map(Budget::Episodes));
-    if let Some(period) = evaluate_every
-        .filter(|period| period.unit() == budget.unit() && budget.amount() / period.amount() > MAX_EVALUATIONS)
-    {
-        let key = format!("run.evaluate_every_{}", period.unit());
-        return Err(Invalid::new(&key, format!("the limit is {MAX_EVALUATIONS} evaluations in a run")));
+/// The inverse, for an agent's settings.
+fn with_arguments_apart(settings: &Table) -> Table {
+    let mut flat = Table::new();
+    for (key, value) in settings {
+        match value.as_table().filter(|_| ARGUMENTS.iter().any(|(table, _)| table == key)) {
+            Some(arguments) => {
+                flat.extend(arguments.iter().map(|(name, value)| (format!("{key}.{name}"), value.clone())))
+            }
+            None => flat.extend([(key.clone(), value.clone())]),
+        }
     }
-    let RunSettings {
-        success_return,
-        success_within_steps,
-        successes_to_solve,
-        stop_when_solved,
-        evaluation_episodes,
-        ..
-    } = *run;
-    let rules = EpisodeRules {
-        max_steps,
-        time_limit: world.time_limit,
-        reward: world.reward,
-        success_return,
-        success_within_steps,
-    };
-    let exploration = Exploration::RANDOM;
-    Ok(Protocol {
-        rules,
-        budget,
-        exploration,
-        successes_to_solve,
-        stop_when_solved,
-        evaluate_every,
-        evaluation_episodes,
-    })
+    flat
 }

@@ -1,38 +1,40 @@
 //! Which keys are valid where, and the check of each value against its key.
 
 use qsweep_core::settings::{Field, Key, Settings, Table, Value, nearest};
-use qsweep_core::{Algorithm, ExplorationSettings};
 
-use super::entries::{Entry, STRUCTURE};
+use super::entries::{Entry, STRUCTURE, split_argument};
 use super::environment::Named;
+use super::learner::Method;
 use crate::experiment::Node;
-use crate::experiment::settings::RunSettings;
-use crate::registry::RANDOM;
+use crate::experiment::settings::{RunSettings, TopSettings};
 use crate::{Error, Registry};
 
 /// The valid settings of some cells, by dotted key.
 pub(super) struct Keys(Vec<(String, Key)>);
 
 impl Keys {
-    pub fn of<'a>(
-        envs: impl IntoIterator<Item = &'a Named<'a>>,
-        algorithms: impl IntoIterator<Item = &'a Algorithm>,
-    ) -> Self {
+    pub fn of<'a>(envs: impl IntoIterator<Item = &'a Named>, methods: impl IntoIterator<Item = &'a Method>) -> Self {
         let dotted = |prefix: &'static str| move |key: Key| (format!("{prefix}{}", key.name), key);
         let env_keys = envs.into_iter().flat_map(Named::keys).map(dotted("env."));
-        let algorithm_keys = algorithms.into_iter().flat_map(algorithm_keys).map(dotted(""));
+        let algorithm_keys = methods.into_iter().flat_map(Method::keys).map(dotted(""));
         Self(algorithm_keys.chain(env_keys).chain(RunSettings::keys().into_iter().map(dotted("run."))).collect())
     }
 
     /// The keys of every environment and algorithm, for a hint when it is not known which are meant.
     pub fn of_all(registry: &Registry) -> Self {
-        let mut envs: Vec<_> = registry.envs.iter().map(Named::Native).collect();
-        envs.push(Named::Gym { id: String::new(), python: &registry.python });
-        Self::of(&envs, registry.algorithms.iter().map(|algorithm| &*algorithm.kind))
+        let envs: Vec<_> =
+            registry.envs.iter().cloned().map(Named::Native).chain([Named::Gym(String::new())]).collect();
+        Self::of(&envs, &Method::all(registry))
     }
 
     pub fn has(&self, name: &str) -> bool {
+        let name = split_argument(name).map_or(name, |(table, _)| table);
         self.0.iter().any(|(key, _)| key == name)
+    }
+
+    /// Whether a key would take this value.
+    pub fn takes(&self, name: &str, value: &Value) -> bool {
+        self.0.iter().find(|(key, _)| key == name).is_none_or(|(_, key)| (key.check)(value).is_ok())
     }
 
     /// The canonical form of a value of a known key.
@@ -58,11 +60,21 @@ impl Keys {
         if self.has(name) || ["algorithm", "env.name"].contains(&name) {
             return entry.values.iter().try_for_each(|node| self.check(name, node).map(drop));
         }
-        let owners =
-            registry.algorithms.iter().filter(|other| algorithm_keys(&other.kind).iter().any(|key| key.name == name));
-        let owners: Vec<_> = owners.map(|owner| owner.kind.name.as_str()).collect();
+        let name = split_argument(name).map_or(name, |(table, _)| table);
+        let owners = Method::all(registry).into_iter().filter(|other| other.keys().iter().any(|key| key.name == name));
+        let owners: Vec<_> = owners.map(|owner| owner.name()).collect();
+        let is_pythons = name
+            .strip_prefix("env.")
+            .is_some_and(|name| Named::Gym(String::new()).keys().iter().any(|key| key.name == name));
         let (prefix, last) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
-        let cause = if !owners.is_empty() && prefix.is_empty() {
+        let cause = if self.has("agent_kwargs")
+            && prefix.is_empty()
+            && !self.0.iter().any(|(_, key)| key.name == our_word(last))
+        {
+            format!("unknown key `{name}`; a setting of a Python class is written `agent_kwargs.{name}`")
+        } else if is_pythons {
+            format!("`{name}` is a key of Python environments, whose names start with `gym:`")
+        } else if !owners.is_empty() && prefix.is_empty() {
             format!("`{name}` is a key of {}, not of this arm's algorithm", owners.join(", "))
         } else if let Some((meant, _)) = self.0.iter().find(|(_, key)| key.name == our_word(last)) {
             format!("unknown key `{name}`; did you mean `{meant}`?")
@@ -100,6 +112,15 @@ fn our_word(word: &str) -> &str {
         "train_freq" => "update_every_steps",
         "n_step" | "n_steps" => "return_steps",
         "total_timesteps" => "steps",
+        "adam_epsilon" | "adam_eps" | "eps_adam" | "rmsprop_epsilon" => "optimizer_epsilon",
+        "max_grad_norm" => "max_gradient_norm",
+        "anneal_lr" | "lr_final" => "learning_rate_final",
+        "n_atoms" | "num_atoms" | "n_quantiles" | "quantiles" => "atoms",
+        "v_min" | "v_max" => "value_range",
+        "num_envs" | "n_envs" => "environments",
+        "num_steps" => "rollout_steps",
+        "update_epochs" => "epochs",
+        "q_lambda" => "lambda",
         other => other,
     }
 }
@@ -107,7 +128,8 @@ fn our_word(word: &str) -> &str {
 /// Refuses a key at the top of the file that belongs in one of its tables.
 pub(super) fn check_misplaced(root: &Node, registry: &Registry) -> Result<(), Error> {
     let any = Keys::of_all(registry);
-    for (name, node) in root.entries("the file")? {
+    let own = TopSettings::keys();
+    for (name, node) in root.entries("the file")?.iter().filter(|(name, _)| own.iter().all(|key| key.name != name)) {
         if let Some((dotted, _)) = any.0.iter().find(|(_, key)| key.name == our_word(name)) {
             let first_arm =
                 root.get("arm").and_then(|arms| arms.entries("arm").ok()?.first()).map_or("NAME", |(name, _)| name);
@@ -116,12 +138,6 @@ pub(super) fn check_misplaced(root: &Node, registry: &Registry) -> Result<(), Er
         }
     }
     Ok(())
-}
-
-/// Its own keys, and those of exploration.
-pub(crate) fn algorithm_keys(algorithm: &Algorithm) -> Vec<Key> {
-    let exploration = if algorithm.name == RANDOM { Vec::new() } else { ExplorationSettings::keys() };
-    [algorithm.keys.clone(), exploration].concat()
 }
 
 /// Reads a table that holds the keys of `S`, and perhaps the `others`.

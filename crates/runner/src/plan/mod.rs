@@ -1,88 +1,110 @@
 //! From an experiment to its cells. Everything that can be wrong with an experiment is found here,
-//! before any work.
+//! before any work, and from here on every setting is typed.
 
+mod arm;
 mod cell;
 mod entries;
 mod environment;
 mod expand;
 mod fingerprint;
+pub(crate) mod folders;
+mod group;
 mod keys;
+mod learner;
+mod measure;
+mod notes;
 mod published;
 mod resolved;
+mod space;
+mod task;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
+use arm::Arm;
 pub(crate) use cell::{Cell, section};
-use entries::{Layer, in_force};
-pub(crate) use environment::Named;
-use expand::{Arm, Expander, Group};
-pub(crate) use fingerprint::Fingerprint;
-pub(crate) use keys::algorithm_keys;
-use keys::{Keys, look_up, read_table};
-use qsweep_core::Level;
+use entries::Layer;
+pub(crate) use entries::as_text;
+pub(crate) use environment::{GYM_PREFIX, IRREPRODUCIBLE, Named};
+use expand::Expander;
+pub(crate) use fingerprint::{Fingerprint, digest, of_environment};
+use group::Group;
+use keys::{Keys, read_table};
+pub(crate) use learner::Method;
+use qsweep_analysis::{Measure, Question};
 use qsweep_core::settings::nearest;
-use qsweep_report::Design;
+use qsweep_core::text::{distinct, seed_count};
+pub(crate) use resolved::Resolved;
+pub(crate) use space::Dimension;
+pub(crate) use task::Defaults;
 
-use crate::experiment::settings::TopSettings;
+use crate::experiment::settings::{TopSettings, TuningSettings};
 use crate::{Error, Experiment, Registry};
 
 const MAX_CELLS: usize = 1000;
-const MAX_RUNS: u64 = 1_000_000;
-const MAX_NAME_CHARACTERS: usize = 100;
+const MAX_RUNS: usize = 1_000_000;
 
 /// A checked experiment: every arm resolved, on every environment and at every point of its grid.
 pub struct Plan {
-    title: String,
-    measure: String,
+    pub(crate) question: Question,
     pub(crate) seeds: Range<u64>,
-    pub(crate) cells: Vec<Cell>,
-    /// The experiment file with every setting spelt out.
-    pub(crate) resolved: String,
+    /// Environment by environment. That of a tuned arm stands in until there is a winner.
+    pub(crate) cells: Vec<Arc<Cell>>,
+    pub(crate) searches: Vec<Search>,
+    pub(crate) tuning: TuningSettings,
+    pub(crate) resolved: Resolved,
     notes: Vec<String>,
 }
 
+/// The tuning of one arm, in one environment or in all together.
+pub(crate) struct Search {
+    /// Places in the plan's cells.
+    pub cells: Vec<usize>,
+    pub dimensions: Vec<Dimension>,
+    /// Its cells at the extremes of each dimension.
+    extremes: Vec<Cell>,
+}
+
 impl Plan {
-    /// Checks and resolves `experiment`. It starts Python once for each `gym:` environment.
+    /// Checks and resolves `experiment`. It starts Python once for each `gym:` environment and `py:` agent.
     pub fn new(experiment: &Experiment, registry: &Registry) -> Result<Self, Error> {
         let root = &experiment.root;
         keys::check_misplaced(root, registry)?;
-        let mut top: TopSettings = read_table(root, "the file", &["env", "run", "arm"])?;
-        let (top_layer, layers) = (Layer::top(root)?, arm_layers(experiment)?);
-        let mut arms =
+        let mut top: TopSettings = read_table(root, "the file", &["env", "run", "arm", "tuning"])?;
+        let tuning =
+            root.get("tuning").map_or(Ok(TuningSettings::default()), |node| read_table(node, "tuning", &[]))?;
+        let named_folder = top.module_folder.take().zip(root.get("module_folder"));
+        let named_folder = named_folder
+            .map_or(Ok(None), |(path, node)| expand::module_folder(experiment, node, "module_folder", &path))?;
+        let registry = &registry.searching(named_folder.into_iter().chain([experiment.folder.clone()]));
+
+        let top_layer = Layer::top(root)?;
+        let layers = arm::layers(experiment)?;
+        let arms =
             layers.iter().map(|own| Arm::new(own, &top_layer, &layers, registry)).collect::<Result<Vec<_>, _>>()?;
         let keys = Keys::of(arms.iter().flat_map(|arm| &arm.envs), []);
         top_layer.entries.iter().try_for_each(|entry| keys.check_entry(entry, registry))?;
-        if let Some(name) = experiment.arms.iter().find(|&name| arms.iter().all(|arm| arm.own.name != name)) {
-            let cause = format!("there is no such arm; {}", nearest(name, arms.iter().map(|arm| arm.own.name)));
-            return Err(Error::bad(format!("--arm {name}"), cause));
-        }
-        arms.retain(|arm| experiment.arms.is_empty() || experiment.arms.iter().any(|name| name == arm.own.name));
+        let arms = selected(experiment, arms, &mut top)?;
 
         let mut expander = Expander::new(experiment, registry);
-        let mut groups: Vec<(&str, Vec<Group>)> = Vec::new();
-        for arm in &arms {
-            groups.push((arm.own.name, arm.envs.iter().map(|env| expander.group(arm, env)).collect::<Result<_, _>>()?));
-        }
-        let cells: Vec<&Cell> = groups.iter().flat_map(|(_, groups)| groups).flat_map(|group| &group.cells).collect();
-        let (measure, seeds) = (choose_measure(experiment, &cells)?, top.seeds.0.clone());
-        if (seeds.end - seeds.start).saturating_mul(cells.len() as u64) > MAX_RUNS {
-            let cause =
-                format!("with {} cells the sweep would have over {MAX_RUNS} runs, which is the limit", cells.len());
-            return Err(root.get("seeds").unwrap_or(root).refuse("seeds", cause));
-        }
-
-        let mut notes = overridden_options(&arms);
-        for (arm, (_, groups)) in arms.iter().zip(&mut groups) {
-            notes.extend(idle_keys(arm, groups));
+        let groups_of = |arm: &Arm| arm.envs.iter().map(|env| expander.group(arm, env)).collect();
+        let mut groups: Vec<Vec<Group>> = arms.iter().map(groups_of).collect::<Result<_, _>>()?;
+        let measure =
+            measure::choose(experiment, &Vec::from_iter(groups.iter().flatten().flat_map(|group| &group.cells)))?;
+        let mut notes = notes::overridden_options(&arms);
+        for (arm, groups) in arms.iter().zip(&mut groups) {
+            notes.extend(notes::idle_keys(arm, groups));
             notes.extend(published::attach(arm, groups, &measure)?);
         }
-        let title = top.title.get_or_insert_with(|| experiment.name.clone()).clone();
-        top.measure = Some(measure.clone());
-        let resolved = resolved::write(&top, &groups);
-        let cells =
-            by_environment(groups.into_iter().flat_map(|(_, groups)| groups).flat_map(|group| group.cells).collect())?;
-        Ok(Self { title, measure, seeds, cells, resolved, notes })
+        top.title.get_or_insert_with(|| experiment.name.clone());
+        top.measure = Some(measure);
+
+        let resolved = Resolved::new(&top, &tuning, &groups, registry);
+        let (cells, searches) = by_environment(groups, tuning.per_environment)?;
+        let question = question(&top, &cells);
+        let plan = Self { question, seeds: top.seeds.0, cells, searches, tuning, resolved, notes };
+        plan.check(experiment).map(|()| plan)
     }
 
     /// Warnings about the experiment, such as a key that has no effect.
@@ -90,89 +112,144 @@ impl Plan {
         &self.notes
     }
 
-    /// The number of runs: cells times seeds.
+    /// The most runs that it can take: cells times seeds, and those of tuning.
     pub fn runs(&self) -> usize {
-        self.cells.len() * (self.seeds.end - self.seeds.start) as usize
+        let tuned_cells: usize = self.searches.iter().map(|search| search.cells.len()).sum();
+        self.cells.len().saturating_mul(seed_count(&self.seeds)).saturating_add(tuned_cells * self.tuning.runs)
     }
 
-    pub(crate) fn design(&self) -> Design {
-        let cells = self.cells.iter().map(|cell| cell.design.clone()).collect();
-        Design { title: self.title.clone(), measure: self.measure.clone(), seeds: self.seeds.clone(), cells }
+    /// Its cells, and those of tuned arms at the extremes of their ranges.
+    pub(crate) fn examples(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.iter().map(Arc::as_ref).chain(self.searches.iter().flat_map(|search| &search.extremes))
+    }
+
+    /// Changes whenever any run would, through its settings or through the user's code.
+    pub(crate) fn digest(&self) -> String {
+        let fingerprints: Vec<_> = self.cells.iter().map(|cell| cell.fingerprint).collect();
+        format!("{:032x}", u128::from_be_bytes(digest(fingerprints.as_flattened())))
+    }
+
+    /// The measure that the verdict is about.
+    pub(crate) fn measure(&self) -> Measure<'_> {
+        Measure::named(&self.question.measure).unwrap_or(Measure::Score)
+    }
+
+    fn check(&self, experiment: &Experiment) -> Result<(), Error> {
+        let refuse = |key, cause: String| Err(experiment.root.get(key).unwrap_or(&experiment.root).refuse(key, cause));
+        if self.runs() > MAX_RUNS {
+            return refuse(
+                "seeds",
+                format!(
+                    "with {} cells the sweep would have over {MAX_RUNS} runs, which is the limit",
+                    self.cells.len()
+                ),
+            );
+        }
+        let measure = self.measure();
+        if self.question.lower_is_better
+            && !measure.is_return()
+            && !matches!(measure.quantity(), Some(qsweep_analysis::Quantity::Recorded(_)))
+        {
+            return refuse(
+                "lower_is_better",
+                format!("it is for returns and recorded numbers; what is better in `{}` is known", measure.column()),
+            );
+        }
+        let names = || self.cells.iter().flat_map(|cell| [&cell.design.arm, &cell.design.label]).map(String::as_str);
+        if let Some(baseline) = self.question.baseline.as_ref().filter(|baseline| names().all(|name| name != *baseline))
+        {
+            return refuse(
+                "baseline",
+                format!("there is no arm `{baseline}`; {}", nearest(baseline, distinct(names()))),
+            );
+        }
+        let shared = self.searches.iter().filter(|search| search.cells.len() > 1).flat_map(|search| &search.cells);
+        let has_no_scale = |cell: &&Arc<Cell>| {
+            !measure.needs_success() && (!measure.is_return() || cell.design.score_bounds.is_none())
+        };
+        match shared.map(|&place| &self.cells[place]).find(has_no_scale) {
+            Some(cell) if measure.is_return() => refuse(
+                "tuning",
+                format!("one choice for all environments needs `env.score_bounds` for {}", cell.design.env),
+            ),
+            Some(_) => {
+                refuse("tuning", format!("`{}` has no common scale, so set `per_environment = true`", measure.column()))
+            }
+            None => Ok(()),
+        }
     }
 }
 
-fn arm_layers(experiment: &Experiment) -> Result<Vec<Layer<'_>>, Error> {
-    let root = &experiment.root;
-    let arms = root.get("arm").map_or(Ok(&[][..]), |arms| arms.entries("arm"))?;
-    if !(1..=MAX_CELLS).contains(&arms.len()) {
-        return Err(Error::bad(
-            &root.place,
-            format!("an experiment needs 1 to {MAX_CELLS} arms, each a table such as [arm.my-agent]"),
-        ));
-    }
-    let unfit = |name: &str| {
-        name.is_empty()
-            || name.trim() != name
-            || name.chars().count() > MAX_NAME_CHARACTERS
-            || name.contains(char::is_control)
-    };
-    if let Some((name, node)) = arms.iter().find(|(name, _)| unfit(name)) {
-        let cause =
-            format!("an arm's name is one line of 1 to {MAX_NAME_CHARACTERS} characters, with no space at either end");
-        return Err(Error::bad(&node.place, format!("{name:.120?}: {cause}")));
-    }
-    arms.iter().map(|(name, node)| Layer::arm(name, node)).collect()
+/// `name` without a prefix such as `gym:`, in any letter case.
+fn strip_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
+    let (start, rest) = name.trim().split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
-fn choose_measure(experiment: &Experiment, cells: &[&Cell]) -> Result<String, Error> {
-    if let Some(node) = experiment.root.get("measure") {
-        let measure = look_up(node, "measure", published::find_measure)?;
-        return cells
-            .iter()
-            .find_map(|cell| cell.lacks(measure))
-            .map_or(Ok(measure.into()), |why| Err(node.refuse("measure", why)));
+/// The arms that `--arm` keeps. If the baseline is not among them, the first takes its place.
+fn selected<'a>(experiment: &Experiment, mut arms: Vec<Arm<'a>>, top: &mut TopSettings) -> Result<Vec<Arm<'a>>, Error> {
+    if let Some(name) = experiment.arms.iter().find(|&name| arms.iter().all(|arm| arm.own.name != name)) {
+        let cause = format!("there is no such arm; {}", nearest(name, arms.iter().map(|arm| arm.own.name)));
+        return Err(Error::bad(format!("--arm {name}"), cause));
     }
-    let time_to_solve = format!("{}_to_solve", cells[0].protocol.budget.unit());
-    Ok(if cells.iter().all(|cell| cell.protocol.stop_when_solved && cell.lacks(&time_to_solve).is_none()) {
-        time_to_solve
-    } else if cells.iter().all(|cell| cell.design.level == Level::Length) {
-        "mean_length".into()
-    } else {
-        "mean_return".into()
-    })
+    for left_out in arms
+        .extract_if(.., |arm| !experiment.arms.is_empty() && experiment.arms.iter().all(|name| name != arm.own.name))
+    {
+        top.baseline.take_if(|baseline| baseline.split('[').next() == Some(left_out.own.name));
+    }
+    let shown = |arm: &Arm| arm.label.clone().unwrap_or_else(|| arm.own.name.into());
+    let mut names = HashSet::new();
+    match arms.iter().find(|arm| !names.insert(shown(arm))) {
+        Some(arm) => Err(arm.own.node.refuse("label", format!("two arms would both be shown as `{}`", shown(arm)))),
+        None => Ok(arms),
+    }
 }
 
-/// A note for each `--set` that more specific settings override in all the arms that it reaches.
-fn overridden_options(arms: &[Arm]) -> Vec<String> {
-    let holding = arms.iter().flat_map(|arm| arm.envs.iter().flat_map(|env| in_force(&arm.layers, Some(&env.name()))));
-    let held: HashSet<String> = holding.map(|entry| entry.node.place.to_string()).collect();
-    let reaching = arms.iter().flat_map(|arm| &arm.layers).flat_map(|layer| &layer.entries);
-    let options: BTreeSet<String> =
-        reaching.filter(|entry| entry.node.place.is_option()).map(|entry| entry.node.place.to_string()).collect();
-    let note = |option| {
-        format!("{option}: has no effect, since the arms have values of their own; set those, as in `arm.NAME.KEY`")
-    };
-    options.into_iter().filter(|option| !held.contains(option)).map(note).collect()
-}
-
-/// A note for each key written on the arm that none of its cells makes use of.
-fn idle_keys(arm: &Arm, groups: &[Group]) -> Vec<String> {
-    let given = |key: &str| groups.iter().flat_map(|group| &group.given).any(|setting| setting.key == key);
-    let used = |key: &str| groups.iter().flat_map(|group| &group.cells).any(|cell| cell.settings.contains_key(key));
-    let idle = arm.own.entries.iter().filter(|entry| given(&entry.key) && !used(&entry.key));
-    idle.map(|entry| {
-        format!("{}: `{}` has no effect with the other settings of arm `{}`", entry.node.place, entry.key, arm.own.name)
-    })
-    .collect()
+fn question(top: &TopSettings, cells: &[Arc<Cell>]) -> Question {
+    let has_comparisons = cells.array_windows().any(|[a, b]| a.design.env == b.design.env);
+    Question {
+        title: top.title.clone().unwrap_or_default(),
+        measure: top.measure.clone().unwrap_or_default(),
+        lower_is_better: top.lower_is_better,
+        baseline: top.baseline.clone(),
+        margin: top.margin,
+        settles_within: (top.until_settled && has_comparisons).then_some(seed_count(&top.seeds.0) as u64),
+        notes: Vec::new(),
+    }
 }
 
 /// Sorts cells by the first appearance of their environment, and makes sure that no two share a name.
-fn by_environment(mut cells: Vec<Cell>) -> Result<Vec<Cell>, Error> {
-    let envs: Vec<String> = cells.iter().map(|cell| cell.design.env.clone()).collect();
-    cells.sort_by_cached_key(|cell| envs.iter().position(|env| *env == cell.design.env));
+fn by_environment(groups: Vec<Vec<Group>>, per_environment: bool) -> Result<(Vec<Arc<Cell>>, Vec<Search>), Error> {
+    let mut groups: Vec<Group> = groups.into_iter().flatten().collect();
+    let envs = distinct(groups.iter().map(|group| group.cells[0].design.env.clone()));
+    groups.sort_by_cached_key(|group| envs.iter().position(|env| *env == group.cells[0].design.env));
+    let mut cells: Vec<Arc<Cell>> = Vec::new();
+    let mut searches: Vec<Search> = Vec::new();
+    for Group { cells: own, dimensions, extremes, .. } in groups {
+        let is_same_arm =
+            |search: &&mut Search| !per_environment && cells[search.cells[0]].design.arm == own[0].design.arm;
+        match searches.iter_mut().find(is_same_arm) {
+            Some(search) if !search.dimensions.iter().map(|one| &one.key).eq(dimensions.iter().map(|one| &one.key)) => {
+                let arm = &own[0].design.arm;
+                return Err(Error::BadInput(format!(
+                    "arm `{arm}` must tune the same keys everywhere, since `tuning.per_environment` is false"
+                )));
+            }
+            Some(search) => {
+                search.cells.push(cells.len());
+                search.extremes.extend(extremes);
+            }
+            None => searches.extend((!dimensions.is_empty()).then(|| Search {
+                cells: vec![cells.len()],
+                dimensions,
+                extremes,
+            })),
+        }
+        cells.extend(own.into_iter().map(Arc::new));
+    }
     let mut names = HashSet::new();
     match cells.iter().find(|cell| !names.insert((&cell.design.env, &cell.design.label))) {
         Some(cell) => Err(Error::BadInput(format!("two cells are both called `{}`; rename an arm", cell.design.label))),
-        None => Ok(cells),
+        None => Ok((cells, searches)),
     }
 }

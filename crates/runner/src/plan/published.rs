@@ -1,23 +1,18 @@
 //! The results that an arm says others have published.
 
-use qsweep_core::settings::nearest;
-use qsweep_report::Published;
+use qsweep_analysis::Published;
 
-use super::expand::{Arm, Group};
+use super::arm::Arm;
+use super::group::Group;
 use super::keys::{look_up, read_table};
+use super::measure;
 use crate::Error;
 use crate::experiment::settings::PublishedSettings;
 use crate::experiment::{Content, Node};
 
-/// The measure of this name.
-pub(super) fn find_measure(name: &str) -> Result<&'static str, String> {
-    let unknown = || format!("unknown measure `{name}`; {}", nearest(name, qsweep_report::measures()));
-    qsweep_report::measures().find(|measure| measure.eq_ignore_ascii_case(name)).ok_or_else(unknown)
-}
-
 /// Gives the cells of `groups`, one per environment of the arm, their published results. Returns a note for
 /// each result that they cannot be compared with, which happens when `--set` has changed the experiment.
-pub(super) fn attach(arm: &Arm, groups: &mut [Group], measure: &str) -> Result<Vec<String>, Error> {
+pub(super) fn attach(arm: &Arm, groups: &mut [Group], main_measure: &str) -> Result<Vec<String>, Error> {
     let nodes = match arm.own.node.get("published") {
         Some(Node { content: Content::List(nodes), .. }) => nodes,
         Some(node) => std::slice::from_ref(node),
@@ -25,7 +20,7 @@ pub(super) fn attach(arm: &Arm, groups: &mut [Group], measure: &str) -> Result<V
     };
     let mut notes = Vec::new();
     for node in nodes {
-        let published = read(node, measure)?;
+        let published = read(node, main_measure, &groups[0].cells[0].design.recorded)?;
         let env = match (node.get("env"), &arm.envs[..]) {
             (Some(name), _) => look_up(name, "env", |name| arm.env(name))?,
             (None, [only]) => Some(only),
@@ -38,7 +33,7 @@ pub(super) fn attach(arm: &Arm, groups: &mut [Group], measure: &str) -> Result<V
             .flat_map(|group| &mut group.cells)
             .filter(|cell| env.is_some_and(|env| env.name() == cell.design.env))
         {
-            match cell.lacks(&published.measure) {
+            match measure::lacking(cell, &published.measure) {
                 Some(why) => notes.push(format!("{}: the published result is left out: {why}", node.place)),
                 None => cell.design.published.push(published.clone()),
             }
@@ -47,11 +42,11 @@ pub(super) fn attach(arm: &Arm, groups: &mut [Group], measure: &str) -> Result<V
     Ok(notes)
 }
 
-fn read(node: &Node, default_measure: &str) -> Result<Published, Error> {
+fn read(node: &Node, default_measure: &str, recorded: &[String]) -> Result<Published, Error> {
     let PublishedSettings { source, values, mean, runs, .. } = read_table(node, "published", &[])?;
     let source = source.ok_or_else(|| node.refuse("published", "needs a `source`"))?;
-    let measure =
-        node.get("measure").map_or(Ok(default_measure), |name| look_up(name, "measure", find_measure))?.to_owned();
+    let find = |name| look_up(name, "measure", |name| measure::find(name, recorded));
+    let measure = node.get("measure").map_or(Ok(default_measure.into()), find)?;
     match (values, mean, runs) {
         (None, Some(mean), Some(runs)) => Ok(Published { source, measure, mean, runs, values: Vec::new() }),
         (Some(values), None, None) if (1..=10_000).contains(&values.len()) => Ok(Published {

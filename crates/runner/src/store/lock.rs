@@ -1,7 +1,6 @@
 //! Advisory locks, which the operating system lifts however a process ends.
 
 use std::fs::{File, TryLockError};
-use std::io::ErrorKind;
 
 use super::Store;
 use crate::{Error, Shard};
@@ -21,7 +20,7 @@ impl Store {
             self.try_lock("sweep.lock", File::try_lock_shared)?,
             self.try_lock(&format!("shard-{index}-{own_split}"), File::try_lock)?,
         ];
-        for name in super::ownership::list(&self.folder)? {
+        for name in crate::files::list(&self.folder)? {
             if name.starts_with("shard-") && !name.ends_with(&own_split) {
                 self.try_lock(&name, File::try_lock_shared)?;
             }
@@ -41,9 +40,8 @@ impl Store {
             Err(TryLockError::WouldBlock) => {
                 Err(Error::at(&self.results)("another sweep is already working on these runs"))
             }
-            // Some cluster file systems have no locks. Work done twice is wasted there, but harms nothing.
-            Err(TryLockError::Error(error)) if error.kind() != ErrorKind::Unsupported => Err(Error::at(&path)(error)),
-            _ => Ok(file),
+            // Cluster file systems without locks fail in many ways. Work done twice is wasted there, but harms nothing.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
         }
     }
 }

@@ -2,18 +2,21 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use qsweep_report::Report;
+use qsweep_report::PAPER_FOLDER;
 
 use super::Store;
 use super::sealed::{self, Sealed};
-use crate::Error;
-use crate::console::remark;
+use crate::files::list;
+use crate::{Error, Listener};
 
 pub(crate) const EXPERIMENT_FILE: &str = "experiment.toml";
+pub(crate) const TUNED_FILE: &str = "tuned.toml";
 pub(crate) const EPISODES_FILE: &str = "episodes.csv";
+pub(crate) const RUN_CURVES_FILE: &str = "run-curves.csv";
+pub(crate) const READING_FILE: &str = "reading.txt";
 
 /// The record of the outputs that we wrote.
 const WRITTEN: &str = "outputs";
@@ -25,22 +28,13 @@ type Written = BTreeSet<(String, u32)>;
 
 /// Whether we could ever write a file of this name.
 pub(crate) fn is_output(name: &str) -> bool {
-    [EXPERIMENT_FILE, EPISODES_FILE].contains(&name) || qsweep_report::is_output(name)
-}
-
-/// The sorted names in a folder that need not exist.
-pub(super) fn list(folder: &Path) -> Result<Vec<String>, Error> {
-    let entries = match std::fs::read_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        result => result.map_err(|error| Error::bad(folder.display(), error))?,
-    };
-    let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-    Ok(names.collect::<io::Result<BTreeSet<_>>>().map_err(Error::at(folder))?.into_iter().collect())
+    [EXPERIMENT_FILE, TUNED_FILE, EPISODES_FILE, RUN_CURVES_FILE, READING_FILE].contains(&name)
+        || qsweep_report::is_output(name)
 }
 
 fn checksum(path: &Path) -> Result<u32, Error> {
-    let (mut reader, mut hasher) =
-        (BufReader::new(File::open(path).map_err(Error::at(path))?), crc32fast::Hasher::new());
+    let mut reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(Error::at(path))?);
+    let mut hasher = crc32fast::Hasher::new();
     while let bytes @ [_, ..] = reader.fill_buf().map_err(Error::at(path))? {
         hasher.update(bytes);
         let length = bytes.len();
@@ -52,8 +46,7 @@ fn checksum(path: &Path) -> Result<u32, Error> {
 impl Store {
     /// Refuses a folder in which an output would replace a file that someone else put there. Writes nothing.
     pub fn check(&self) -> Result<(), Error> {
-        // Stops here at a store of a newer format.
-        sealed::read::<serde::de::IgnoredAny>(&self.folder.join(super::MANIFEST))?;
+        self.check_format()?;
         self.present_outputs().map(drop)
     }
 
@@ -66,10 +59,14 @@ impl Store {
     /// The outputs that are there, and the record of what we wrote.
     fn present_outputs(&self) -> Result<(BTreeSet<String>, Written), Error> {
         // Where the file system ignores letter case, `Runs.csv` is there under our name too.
-        let names = list(&self.results)?.into_iter().map(|name| name.to_lowercase());
+        let for_paper = list(&self.results.join(PAPER_FOLDER))
+            .unwrap_or_default()
+            .into_iter()
+            .map(|name| format!("{PAPER_FOLDER}/{name}"));
+        let names = list(&self.results)?.into_iter().chain(for_paper).map(|name| name.to_lowercase());
         let present: BTreeSet<_> = names.filter(|name| is_output(name) && self.results.join(name).exists()).collect();
         let written: Written = match sealed::read(&self.folder.join(WRITTEN))? {
-            Sealed::Whole(written) => written,
+            Sealed::Whole(written, _) => written,
             Sealed::Missing => Written::new(),
             // Without the record, whatever differs from its replacement is kept as edited.
             Sealed::Damaged => present.iter().map(|name| (name.clone(), 0)).collect(),
@@ -83,16 +80,24 @@ impl Store {
         }
     }
 
-    /// Has `write` fill an empty folder, and then moves its files over the old outputs, one by one. An old
-    /// output that was edited is kept under another name. The caller holds the lock on the outputs.
-    pub fn replace_outputs(&self, write: impl FnOnce(&Path) -> Result<Report, Error>) -> Result<Report, Error> {
-        let (staging, record) = (self.folder.join(STAGING), self.folder.join(WRITTEN));
+    /// Whether an earlier report wrote the files for a paper.
+    pub fn has_paper(&self) -> Result<bool, Error> {
+        Ok(self.present_outputs()?.0.iter().any(|name| name.starts_with(PAPER_FOLDER)))
+    }
+
+    /// Has `write` fill an empty folder and name its files, and then moves those over the old outputs, one by one.
+    /// An old output that was edited is kept under another name. The caller holds the lock on the outputs.
+    pub fn replace_outputs(
+        &self,
+        write: impl FnOnce(&Path) -> io::Result<Vec<String>>,
+        listener: &dyn Listener,
+    ) -> Result<Vec<PathBuf>, Error> {
+        let staging = self.folder.join(STAGING);
+        let record = self.folder.join(WRITTEN);
         if staging.exists() {
             std::fs::remove_dir_all(&staging).map_err(Error::at(&staging))?;
         }
-        let Report { text, files } = write(&staging)?;
-        let names: Vec<String> =
-            files.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy().into()).collect();
+        let names = write(&staging).map_err(Error::at(&self.results))?;
         let new: Written = names
             .iter()
             .map(|name| Ok((name.clone(), checksum(&staging.join(name))?)))
@@ -105,30 +110,31 @@ impl Store {
         for name in present {
             let path = self.results.join(&name);
             if !known.contains(&(name.clone(), checksum(&path)?)) {
-                self.set_aside(&name)?;
+                let kept = set_aside(&path)?;
+                listener.remark(&format!(
+                    "warning: {} was changed after qsweep wrote it, and is kept as {}",
+                    path.display(),
+                    kept.display()
+                ));
             } else if !names.contains(&name) {
                 std::fs::remove_file(&path).map_err(Error::at(&path))?;
             }
         }
         let files: Vec<PathBuf> = names.iter().map(|name| self.results.join(name)).collect();
         for (name, path) in names.iter().zip(&files) {
-            std::fs::rename(staging.join(name), path).map_err(Error::at(path))?;
+            std::fs::create_dir_all(path.parent().unwrap_or(path))
+                .and_then(|()| std::fs::rename(staging.join(name), path))
+                .map_err(Error::at(path))?;
         }
         sealed::write(&record, &new)?;
-        std::fs::remove_dir(&staging).map_err(Error::at(&staging))?;
-        Ok(Report { text, files })
+        std::fs::remove_dir_all(&staging).map_err(Error::at(&staging))?;
+        Ok(files)
     }
+}
 
-    fn set_aside(&self, name: &str) -> Result<(), Error> {
-        let mut candidates = (1..).map(|number| self.results.join(format!("edited-{number}-{name}")));
-        let (path, kept) =
-            (self.results.join(name), candidates.find(|path| !path.exists()).expect("the numbers never end"));
-        std::fs::rename(&path, &kept).map_err(Error::at(&path))?;
-        remark(format!(
-            "warning: {} was changed after qsweep wrote it, and is kept as {}",
-            path.display(),
-            kept.display()
-        ));
-        Ok(())
-    }
+fn set_aside(path: &Path) -> Result<PathBuf, Error> {
+    let name = path.file_name().unwrap_or_default().display();
+    let mut candidates = (1..).map(|number| path.with_file_name(format!("edited-{number}-{name}")));
+    let kept = candidates.find(|path| !path.exists()).expect("the numbers never end");
+    std::fs::rename(path, &kept).map(|()| kept).map_err(Error::at(path))
 }

@@ -8,9 +8,11 @@ use serde::de::DeserializeOwned;
 
 use super::FORMAT;
 use crate::Error;
+use crate::files::replace;
 
 pub(super) enum Sealed<T> {
-    Whole(T),
+    /// With the format that it was written in.
+    Whole(T, u8),
     Missing,
     Damaged,
 }
@@ -21,10 +23,10 @@ fn seal(rest: &[u8]) -> String {
 
 pub(super) fn write(path: &Path, value: &impl Serialize) -> Result<(), Error> {
     let rest = format!("format {FORMAT}\n{}\n", serde_json::to_string(value).map_err(Error::at(path))?);
-    Ok(qsweep_report::write_atomically(path, |file| write!(file, "{}{rest}", seal(rest.as_bytes())))?)
+    replace(path, |file| write!(file, "{}{rest}", seal(rest.as_bytes()))).map_err(Error::at(path))
 }
 
-/// Fails on a whole file of another format, which must be neither misread nor overwritten.
+/// Fails on a whole file of a later format, which must be neither misread nor overwritten.
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Sealed<T>, Error> {
     let bytes = match std::fs::read(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -37,8 +39,9 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Sealed<T>, Error>
     else {
         return Ok(Sealed::Damaged);
     };
-    let Some(json) = rest.strip_prefix(format!("format {FORMAT}\n").as_bytes()) else {
+    let in_format = |format| Some((format, rest.strip_prefix(format!("format {format}\n").as_bytes())?));
+    let Some((format, json)) = (1..=FORMAT).find_map(in_format) else {
         return Err(Error::bad(path.display(), "written in a newer format than this qsweep reads; update qsweep"));
     };
-    Ok(serde_json::from_slice(json).map_or(Sealed::Damaged, Sealed::Whole))
+    Ok(serde_json::from_slice(json).map_or(Sealed::Damaged, |value| Sealed::Whole(value, format)))
 }

@@ -1,0 +1,232 @@
+//! A thread that trains.
+
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::Sender;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use qsweep_analysis::Run;
+use qsweep_core::{Cancel, Episode, RunRecord};
+use qsweep_gym::{Audit, Session, Trace};
+
+use super::progress::UnderWay;
+use super::queue::{Company, Order, Queue};
+use super::saving::Saver;
+use super::{Job, Trainee};
+use crate::Error;
+use crate::store::{Appender, Kind, Store};
+
+/// The steps between two looks at whether to stop. Looking costs as much as a step of a table.
+const STRIDE: u64 = 32;
+
+/// What the threads of one sweep share.
+pub(super) struct Workshop<'a> {
+    pub queue: Queue,
+    pub store: &'a Store,
+    pub appender: &'a Appender,
+    /// Set when the sweep is cancelled, has failed, or wants nothing more.
+    pub stop: Cancel,
+    /// Whether runs under way are then worth saving.
+    pub cancel: &'a Cancel,
+    pub checkpoint_period: Duration,
+    /// Counts up as time passes. A change tells the threads to report, and is quicker to see than the time.
+    pub ticks: AtomicU64,
+    /// The runs that each thread has in hand.
+    pub under_way: Vec<Mutex<Vec<UnderWay>>>,
+    /// The causes for which a run has failed even when it was alone in a new process.
+    pub own_faults: Mutex<HashSet<String>>,
+}
+
+pub(super) enum Event {
+    Ended {
+        job: Job,
+        result: Result<Box<Finished>, String>,
+        seconds: f64,
+    },
+    /// The sweep cannot go on.
+    Fatal(Error),
+}
+
+pub(super) struct Finished {
+    pub run: Run,
+    pub recent_return: Option<f64>,
+    pub trace: Option<Trace>,
+}
+
+pub(super) fn recent_return(record: &RunRecord) -> Option<f64> {
+    (!record.episodes.is_empty()).then(|| Episode::recent_mean(&record.episodes, |episode| episode.total_reward))
+}
+
+pub(super) struct Worker<'a> {
+    workshop: &'a Workshop<'a>,
+    number: usize,
+    session: Session,
+    events: Sender<Event>,
+}
+
+impl<'a> Worker<'a> {
+    /// Trains until the queue is closed.
+    pub fn work(workshop: &'a Workshop<'a>, number: usize, events: Sender<Event>) {
+        let mut worker = Self { workshop, number, session: Session::new(workshop.stop.clone()), events };
+        while let Some(company) = workshop.queue.take() {
+            // The environment may have been found unfit for company since this one was formed.
+            if company.len() > 1
+                && company[0].job.cell.env.python().is_some_and(|python| python.instances_per_trip() == 1)
+            {
+                workshop.queue.add(company.into_iter().map(|order| vec![order]).collect());
+            } else if let Err(error) = worker.train(company) {
+                let _ = worker.events.send(Event::Fatal(error));
+            }
+            worker.report(Vec::new());
+        }
+    }
+
+    fn report(&self, runs: Vec<UnderWay>) {
+        *self.workshop.under_way[self.number].lock().unwrap_or_else(PoisonError::into_inner) = runs;
+    }
+
+    fn train(&mut self, company: Company) -> Result<(), Error> {
+        let start = Instant::now();
+        let size = company.len();
+        let is_retry = company[0].is_retry;
+        if is_retry {
+            self.session.restart();
+        }
+        self.session.begin(size);
+        // Nothing that a run touches outlives it, so a panic leaves nothing half changed.
+        let played = catch_unwind(AssertUnwindSafe(|| self.play(&company, start)));
+        let results = played.unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            company.iter().map(|_| Err(format!("panicked: {}", message.unwrap_or("no message")))).collect()
+        });
+        if self.workshop.stop.is_cancelled()
+            && !results.iter().flatten().any(|trainee| trainee.run.is_finished() && trainee.python_env.is_none())
+        {
+            return Ok(());
+        }
+
+        let has_hung_alone = size == 1 && self.session.has_timed_out();
+        let may_blame_others = (size > 1 || self.session.was_used()) && !is_retry && !has_hung_alone;
+        let is_mingled = match self.session.audit() {
+            Audit::Edited(path) => return Err(edited(&path)),
+            Audit::Mingled => !is_retry && (size > 1 || results[0].is_ok()),
+            Audit::Clean => false,
+        };
+        let python = company[0].job.cell.env.clone();
+        let has_recovered = is_retry && results[0].is_ok();
+        python.python().filter(|_| is_mingled || has_recovered).inspect(|python| python.stop_sharing());
+
+        let seconds = start.elapsed().as_secs_f64() / size as f64;
+        for (order, result) in company.into_iter().zip(results) {
+            let mut own_faults = self.workshop.own_faults.lock().unwrap_or_else(PoisonError::into_inner);
+            let is_in_doubt = result.as_ref().is_err_and(|cause| may_blame_others && !own_faults.contains(cause));
+            own_faults.extend(result.as_ref().err().filter(|_| is_retry).cloned());
+            drop(own_faults);
+            if is_mingled || is_in_doubt {
+                self.workshop.queue.add(vec![vec![Order { is_retry: true, ..order }]]);
+                continue;
+            }
+            let result = match result {
+                Ok(trainee) => Ok(Box::new(self.store(&order, trainee)?)),
+                Err(cause) => Err(cause),
+            };
+            let _ = self.events.send(Event::Ended { job: order.job, result, seconds });
+        }
+        Ok(())
+    }
+
+    /// Steps the runs in turn until all have ended, or the sweep stops.
+    fn play(&mut self, company: &Company, start: Instant) -> Vec<Result<Trainee, String>> {
+        let workshop = self.workshop;
+        let mut saver = Saver::new(&company[0], workshop.store, workshop.checkpoint_period);
+        let mut begin = |order: &Order| {
+            let trainee = saver
+                .resume(|| Trainee::start(&order.job.cell, order.job.seed, &mut self.session))
+                .map_err(|error| error.0)?;
+            trainee
+                .python_env
+                .iter()
+                .filter(|_| order.trace_key.is_some())
+                .for_each(|env| env.start_trace(order.job.seed));
+            Ok(trainee)
+        };
+        let mut runs: Vec<Result<Trainee, String>> = company.iter().map(&mut begin).collect();
+        let progress = |order: &Order, trainee: &Trainee| {
+            let budget = order.job.cell.protocol.budget;
+            budget.position(trainee.run.now()) as f64 / budget.amount() as f64
+        };
+        let at_first: Vec<_> = company
+            .iter()
+            .zip(&runs)
+            .map(|(order, run)| run.as_ref().map_or((0.0, 0), |run| (progress(order, run), run.run.now().steps)))
+            .collect();
+        // In company, a run takes one step a turn, so that every trip to Python carries a move of each.
+        let stride = if company.len() == 1 { STRIDE } else { 1 };
+        let mut last_tick = workshop.ticks.load(Relaxed);
+        let mut is_playing = true;
+        while is_playing && !workshop.stop.is_cancelled() {
+            is_playing = false;
+            for run in &mut runs {
+                let Ok(trainee) = run else { continue };
+                match trainee.advance(stride) {
+                    Ok(()) => is_playing |= !trainee.run.is_finished(),
+                    Err(error) => *run = Err(error.0),
+                }
+            }
+            let tick = workshop.ticks.load(Relaxed);
+            if tick != last_tick {
+                last_tick = tick;
+                let status = |place: usize| {
+                    let order = &company[place];
+                    let trainee = runs[place].as_ref().ok()?;
+                    let (share, steps) = at_first[place];
+                    Some(UnderWay {
+                        slot: order.job.slot,
+                        share: progress(order, trainee),
+                        share_now: progress(order, trainee) - share,
+                        steps: trainee.run.now().steps - steps,
+                        seconds: start.elapsed().as_secs_f64() / company.len() as f64,
+                        recent_return: recent_return(trainee.run.record()),
+                    })
+                };
+                self.report((0..company.len()).filter_map(status).collect());
+                runs.iter_mut().flatten().for_each(|trainee| saver.save_if_due(trainee));
+            }
+        }
+        match &mut runs[0] {
+            Ok(trainee) if !trainee.run.is_finished() && workshop.cancel.is_cancelled() => {
+                saver.save_before_leaving(trainee)
+            }
+            Ok(_) => {}
+            Err(_) => saver.remove(),
+        }
+        runs
+    }
+
+    fn store(&self, order: &Order, trainee: Trainee) -> Result<Finished, Error> {
+        let Job { cell, seed, .. } = &order.job;
+        let Workshop { appender, store, checkpoint_period, .. } = self.workshop;
+        // Through a module's state, the run's other instances may have changed what this one answered.
+        let is_alone = cell.protocol.environments == 1 && cell.protocol.evaluate_every.is_none();
+        let can_replay = cell.env.python().is_some_and(|python| python.can_replay_alone(cell.protocol.environments));
+        let trace = trainee
+            .python_env
+            .as_ref()
+            .and_then(|env| env.trace())
+            .filter(|_| can_replay && (is_alone || !self.session.had_state()));
+        let record = trainee.run.into_record();
+        let recent_return = recent_return(&record);
+        if let Some((key, trace)) = order.trace_key.zip(trace.as_ref()) {
+            appender.append(Kind::Trace, key, recent_return.unwrap_or(f64::MIN).to_bits(), trace)?;
+        }
+        appender.append(Kind::Run, order.key, *seed, &record)?;
+        Saver::new(order, store, *checkpoint_period).remove();
+        Ok(Finished { run: Run::new(*seed, &record, &cell.design), recent_return, trace })
+    }
+}
+
+fn edited(path: &str) -> Error {
+    Error::Failed(format!("{path} was changed during the sweep, which stops here so as not to mix two versions."))
+}
