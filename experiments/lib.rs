@@ -15,5 +15,7 @@ pub const ALL: &[(&str, &str)] = embed![
     "cliff-walking",
     "cleanrl",
     "rl-zoo",
-    "dqn-extensions"
+    "dqn-extensions",
+    "layer-norm",
+    "minatar"
 ];

@@ -84,10 +84,12 @@ fn format_of(contrast: &Contrast) -> Format {
 
 fn spelled_out(analysis: &Analysis, comparison: &Comparison) -> String {
     let mut sentences = vec![headline(analysis, comparison)];
-    sentences.extend(comparison.ending().map(|ending| how_it_ends(comparison, ending)));
+    let mut subject = "it";
     if comparison.main().outcome() == Outcome::Unclear {
         sentences.extend(outlook(analysis, comparison));
+        subject = &analysis.sides(comparison)[0].name;
     }
+    sentences.extend(comparison.ending().map(|ending| how_it_ends(subject, comparison, ending)));
     let solved = comparison.contrasts.iter().skip(1).find(|contrast| contrast.measure == Measure::Solved);
     if let Some(solved) = solved.filter(|solved| solved.difference.excludes_zero()) {
         let [ours, theirs] = solved.means.map(|share| Format::PERCENT.number(share));
@@ -153,15 +155,15 @@ fn never_solved(comparison: &Comparison) -> bool {
 }
 
 /// The other half of the answer, where the main measure is a time to solve.
-fn how_it_ends(comparison: &Comparison, ending: &Contrast) -> String {
+fn how_it_ends(subject: &str, comparison: &Comparison, ending: &Contrast) -> String {
     let format = format_of(ending);
     let [ours, theirs] = ending.means.map(|mean| format.number(mean));
     let main = comparison.main().outcome();
     let start = match ending.outcome() {
-        outcome if !outcome.is_difference() => "It ends with no clear difference".into(),
-        _ if !comparison.inequalities.is_empty() => "It ends differently".into(),
-        outcome if main.is_difference() && main != outcome => format!("But it ends {}", outcome.word()),
-        outcome => format!("It {}ends {}", if main == outcome { "also " } else { "" }, outcome.word()),
+        outcome if !outcome.is_difference() => format!("In the end, {subject} is not clearly different"),
+        _ if !comparison.inequalities.is_empty() => format!("In the end, {subject} differs"),
+        outcome if main == outcome => format!("It also ends {}", outcome.word()),
+        outcome => format!("But {subject} ends {}", outcome.word()),
     };
     let size = if ending.difference.value < 0.0 { ending.difference.negated() } else { ending.difference };
     let side = if ending.difference.value < 0.0 { "lower" } else { "higher" };
