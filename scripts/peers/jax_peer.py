@@ -108,7 +108,7 @@ def dqn(steps: int, hidden: list[int], batch: int) -> Trainer:
 def compile_timer(train: Trainer, seeds: int, steps: int) -> Callable[[], float]:
     """Compiles now, and gives a function that trains once and returns the steps per second."""
     keys = jax.random.split(jax.random.key(0), seeds)
-    program = jax.jit(jax.vmap(train)).lower(keys).compile()
+    program = jax.jit(jax.vmap(train) if seeds > 1 else lambda keys: train(keys[0])).lower(keys).compile()
 
     def timer() -> float:
         start = time.perf_counter()
