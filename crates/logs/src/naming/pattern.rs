@@ -65,11 +65,9 @@ impl Pattern {
             own.into_iter().chain(roots.inside(piece)).collect::<Vec<_>>()
         };
         type Start<'a> = &'a dyn Fn(&Piece) -> Vec<String>;
-        let starts: [Start; 3] =
-            [&|piece| roots.inside(piece), &with_own_name, &|piece| roots.below_shared(piece)];
-        let matches = |start: &Start| {
-            pieces.iter().filter(|piece| self.regex.is_match(&start(piece).join("/"))).count()
-        };
+        let starts: [Start; 3] = [&|piece| roots.inside(piece), &with_own_name, &|piece| roots.below_shared(piece)];
+        let matches =
+            |start: &Start| pieces.iter().filter(|piece| self.regex.is_match(&start(piece).join("/"))).count();
         let start = starts.into_iter().rev().max_by_key(matches).unwrap_or(starts[0]);
         let name = |piece: &Piece| self.name(piece, &start(piece), roots).ok_or("not matched by the pattern");
         let names: Vec<_> = pieces.iter().map(name).collect();
