@@ -63,7 +63,7 @@ fn quantile_levels_belong_to_the_predictions_which_are_summed() {
         Fit { predicted: &[0.0, 1.0], targets: &[0.5, 3.0], deltas: &mut deltas, weights: &[1.0], errors: &mut errors };
     // Level 0.25 is too low by 0.5 and by 3. Level 0.75 is too high by 0.5, and too low by 2.
     let expected = (0.25 * 0.125 + 0.25 * 2.5) / 2.0 + (0.25 * 0.125 + 0.75 * 1.5) / 2.0;
-    assert_close(&[Quantile::new(2).loss(fit).loss], &[expected]);
+    assert_close(&[Quantile::new(2).loss(qsweep_qnet::SimdLevel::best(), fit).loss], &[expected]);
     assert_close(&deltas, &[(0.25 * -0.5 - 0.25) / 2.0, (0.25 * 0.5 - 0.75) / 2.0]);
 }
 

@@ -62,7 +62,7 @@ fn a_fault_in_an_option_is_named() {
     sandbox.refuses("sweep --out small.toml", &["small.toml"]);
     sandbox.refuses("report .", &["not a folder that `qsweep sweep` wrote"]);
     sandbox.refuses("train", &["--arm", "tabular, dqn, dqn-target"]);
-    sandbox.refuses("train cleanrl", &["--env", "Acrobot-v1"]);
+    sandbox.refuses("train cleanrl --arm c51", &["--env", "Acrobot-v1"]);
     assert!(!sandbox.path("results").exists());
 }
 

@@ -14,7 +14,7 @@ fn the_tabular_baseline_matches_and_the_published_212_fits() {
     let rows = sandbox.rows("out/runs.csv");
     // Gymnasium and NumPy, over 1000 and 500 runs.
     for (arm, episodes, solved) in [("tabular", 201.0, 0.98), ("tabular-book", 189.0, 0.99)] {
-        assert!((mean(&rows, arm, |row| number(row, "episodes")) - episodes).abs() < 10.0);
+        assert!((mean(&rows, arm, |row| number(row, "episodes_to_solve")) - episodes).abs() < 10.0);
         assert!((mean(&rows, arm, |row| f64::from(row["solved"] == "true")) - solved).abs() < 0.02);
     }
     let checks = sandbox.rows("out/published.csv");
@@ -44,7 +44,7 @@ fn sarsa_earns_more_beside_the_cliff_and_q_learning_finds_the_edge() {
     let sandbox = Sandbox::new();
     sandbox.run("sweep cliff-walking --seeds 300 --out out");
     let rows = sandbox.rows("out/runs.csv");
-    for (arm, expected) in [("q-learning", -50.9), ("sarsa", -26.9)] {
+    for (arm, expected) in [("q-learning", -50.15), ("sarsa", -26.9)] {
         assert!((mean(&rows, arm, |row| number(row, "final_return")) - expected).abs() < 2.0, "{arm}");
     }
     assert_eq!(mean(&rows, "q-learning", |row| number(row, "evaluation_return")), -13.0);

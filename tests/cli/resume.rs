@@ -79,7 +79,7 @@ fn damage_to_the_store_costs_only_the_runs_that_it_touches() {
     std::fs::write(&file, bytes).unwrap();
     for name in ["sweep", "outputs"] {
         let name = format!("out/qsweep-store/{name}");
-        sandbox.write(&name, sandbox.read(&name).replace("format 1", "format 3"));
+        sandbox.write(&name, sandbox.read(&name).replace("format 2", "format 4"));
     }
     sandbox.refuses("report out", &["damaged"]);
     assert_eq!(sandbox.trains(sweep), 2);

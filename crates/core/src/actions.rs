@@ -52,24 +52,26 @@ impl<'a> Actions<'a> {
     }
 
     /// The largest value of an available action.
-    #[inline]
+    #[inline(always)]
     pub fn max(self, values: &[f32]) -> f32 {
         values[self.first_best(values)]
     }
 
     /// The first available action with the largest value.
-    #[inline]
+    #[inline(always)]
     pub fn first_best(self, values: &[f32]) -> usize {
         self.scan(values).0
     }
 
     /// An available action with the largest value; ties are broken at random.
-    #[inline]
+    #[inline(always)]
     pub fn greedy(self, values: &[f32], stream: &mut Stream) -> usize {
         let (best, maybe_tied) = self.scan(values);
-        if !maybe_tied {
-            return best;
-        }
+        if maybe_tied { self.break_tie(values, best, stream) } else { best }
+    }
+
+    #[inline(never)]
+    fn break_tie(self, values: &[f32], best: usize, stream: &mut Stream) -> usize {
         let tied = self.among(values.len()).filter(|&action| values[action] == values[best]);
         pick(tied, stream).unwrap_or(best)
     }
@@ -80,13 +82,18 @@ impl<'a> Actions<'a> {
     }
 
     /// The first best action, and whether two compared values were equal.
-    #[inline]
+    #[inline(always)]
     fn scan(self, values: &[f32]) -> (usize, bool) {
+        match (self.blocked, values) {
+            (0, &[left, right]) => (usize::from(right > left), left == right),
+            _ => self.scan_many(values),
+        }
+    }
+
+    #[inline]
+    fn scan_many(self, values: &[f32]) -> (usize, bool) {
         // Which action wins is a coin toss to the branch predictor, hence the selects.
         use std::hint::select_unpredictable as select;
-        if let (0, &[left, right]) = (self.blocked, values) {
-            return (usize::from(right > left), left == right);
-        }
         let mut best = self.among(values.len()).next().unwrap_or(values.len() - 1);
         let mut largest = values[best];
         let mut tied = false;

@@ -191,7 +191,7 @@ impl World {
     }
 
     /// Chooses the next action epsilon-greedily.
-    #[inline]
+    #[inline(always)]
     pub fn choose<'a>(&mut self, epsilon: f64, values: impl FnOnce(Turn) -> &'a [f32]) {
         let state = &mut self.state;
         let available = if self.restricts_actions { self.env.available() } else { Actions::ALL };
@@ -209,7 +209,7 @@ impl World {
     }
 
     /// Takes the chosen action and shows the step to `witness`. Gives the outcome if the episode ends.
-    #[inline]
+    #[inline(always)]
     pub fn act(&mut self, witness: impl FnOnce(&Transition)) -> Result<Option<Outcome>, EnvError> {
         let (state, rules) = (&mut self.state, &self.rules);
         let step = self.env.step(state.action, &mut state.dynamics, &mut self.next)?;

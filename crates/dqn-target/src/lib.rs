@@ -98,14 +98,19 @@ struct Memory {
     generation: u32,
     /// For each slot, the generation of its target and then the target's bits.
     rows: Vec<u32>,
+    /// Room for a batch's targets, and for the slots and the samples whose target is not remembered.
+    batch: Vec<f32>,
     stale_slots: Vec<u32>,
+    stale_samples: Vec<u32>,
 }
 
 impl Memory {
     fn new(blueprint: &Blueprint) -> Self {
         let atoms = blueprint.network.architecture.outputs.atoms();
         let rows = Vec::with_capacity(blueprint.settings.replay_capacity * (1 + atoms));
-        Self { atoms, generation: 0, rows, stale_slots: vec![0; blueprint.settings.batch_size] }
+        let size = blueprint.settings.batch_size;
+        let batch = vec![0.0; size * atoms];
+        Self { atoms, generation: 0, rows, batch, stale_slots: vec![0; size], stale_samples: vec![0; size] }
     }
 
     fn forget(&mut self, slot: usize) {
@@ -121,22 +126,28 @@ impl Memory {
     /// Fills `targets` for `slots`, and has `write` work out only those that are not remembered.
     #[inline(always)]
     fn recall(&mut self, atoms: usize, slots: &[u32], targets: &mut Targets, write: impl FnOnce(&[u32], &mut Targets)) {
-        let Self { generation, rows, stale_slots, .. } = self;
-        let stride = 1 + atoms;
+        let generation = self.generation;
+        let rows = &mut self.rows[..];
+        let stale_slots = &mut self.stale_slots[..slots.len()];
+        let stale_samples = &mut self.stale_samples[..slots.len()];
+        let row_of = |slot: u32| slot as usize * (1 + atoms)..(slot as usize + 1) * (1 + atoms);
         let mut stale = 0;
-        for &slot in slots {
+        for (sample, (&slot, target)) in slots.iter().zip(self.batch.chunks_exact_mut(atoms)).enumerate() {
+            let row = &rows[row_of(slot)];
+            target.copy_from_slice(bytemuck::must_cast_slice(&row[1..]));
+            // Which slots are stale is a coin toss to the branch predictor, so each is noted, and only those are kept.
             stale_slots[stale] = slot;
-            stale += usize::from(rows[slot as usize * stride] != *generation);
+            stale_samples[stale] = sample as u32;
+            stale += usize::from(row[0] != generation);
         }
         write(&stale_slots[..stale], targets);
-        for (&slot, target) in stale_slots[..stale].iter().zip(targets.values.chunks_exact(atoms)) {
-            let row = &mut rows[slot as usize * stride..][..stride];
-            row[0] = *generation;
-            row[1..].iter_mut().zip(target).for_each(|(bits, atom)| *bits = atom.to_bits());
+        let stale = stale_slots[..stale].iter().zip(&*stale_samples);
+        for ((&slot, &sample), target) in stale.zip(targets.values.chunks_exact(atoms)) {
+            let row = &mut rows[row_of(slot)];
+            row[0] = generation;
+            row[1..].copy_from_slice(bytemuck::must_cast_slice(target));
+            self.batch[sample as usize * atoms..][..atoms].copy_from_slice(target);
         }
-        for (&slot, target) in slots.iter().zip(targets.values.chunks_exact_mut(atoms)) {
-            let remembered = &rows[slot as usize * stride + 1..][..atoms];
-            target.iter_mut().zip(remembered).for_each(|(atom, &bits)| *atom = f32::from_bits(bits));
-        }
+        std::mem::swap(&mut self.batch, &mut targets.values);
     }
 }

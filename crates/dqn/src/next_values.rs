@@ -1,12 +1,12 @@
 //! Which network values the next state.
 
 use qsweep_core::model::Outputs;
-use qsweep_core::{Archive, Stream};
+use qsweep_core::{Actions, Archive, Stream};
 use qsweep_qnet::distribution::ActionValues;
 use qsweep_qnet::{Network, SimdLevel};
 
-use crate::objective::Objective;
-use crate::{Blueprint, Replay};
+use crate::objective::{Objective, value};
+use crate::{Blueprint, Entry, Replay};
 
 /// The source of next-state values in TD targets.
 pub trait NextValues {
@@ -75,32 +75,33 @@ impl Targets {
     /// `choosing` says which action is best, by its mean, and `valuing` what that action is worth.
     #[inline]
     pub fn write(&mut self, replay: &Replay, slots: &[u32], choosing: &[f32], valuing: &[f32]) {
-        let Self { values, objective, actions, .. } = self;
+        let Self { values, objective, .. } = self;
+        let actions = self.actions;
+        let atoms = self.outputs.atoms();
         let next_values = self.action_values.of(choosing);
         if self.outputs == Outputs::Value {
-            return write_each(objective, replay, slots, next_values.chunks_exact(*actions), valuing, values, 1);
+            for (sample, (&slot, target)) in slots.iter().zip(values).enumerate() {
+                let best = best_action(replay.next_available(slot), next_values, sample * actions, actions);
+                let Entry { reward, discount, .. } = replay.entry(slot);
+                *target = value::td_target(reward, discount, valuing[best]);
+            }
+            return;
         }
-        let atoms = self.outputs.atoms();
         self.level.vectorized(
             #[inline(always)]
-            || write_each(objective, replay, slots, next_values.chunks_exact(*actions), valuing, values, atoms),
+            || {
+                for (sample, (&slot, target)) in slots.iter().zip(values.chunks_exact_mut(atoms)).enumerate() {
+                    let best = best_action(replay.next_available(slot), next_values, sample * actions, actions);
+                    let next = &valuing[best * atoms..][..atoms];
+                    objective.td_target(replay.entry(slot), next, target);
+                }
+            },
         );
     }
 }
 
+/// The place in `values` of the best of a sample's actions, which start at `first`.
 #[inline(always)]
-fn write_each<'a>(
-    objective: &mut Objective,
-    replay: &Replay,
-    slots: &[u32],
-    next_values: impl Iterator<Item = &'a [f32]>,
-    valuing: &[f32],
-    targets: &mut [f32],
-    atoms: usize,
-) {
-    for (sample, (&slot, next_values)) in slots.iter().zip(next_values).enumerate() {
-        let best_action = replay.next_available(slot).first_best(next_values);
-        let next = &valuing[(sample * next_values.len() + best_action) * atoms..][..atoms];
-        objective.td_target(replay.entry(slot), next, &mut targets[sample * atoms..][..atoms]);
-    }
+fn best_action(available: Actions, values: &[f32], first: usize, actions: usize) -> usize {
+    first + available.first_best(&values[first..][..actions])
 }

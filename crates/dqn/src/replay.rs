@@ -75,14 +75,18 @@ impl Replay {
     /// The entry of the transition in `slot`.
     #[inline(always)]
     pub fn entry(&self, slot: u32) -> Entry {
-        let words = &self.rows[slot as usize * self.stride() + self.words..][..ENTRY];
+        let start = slot as usize * self.stride() + self.words;
+        let words = &self.rows[start..start + ENTRY];
         Entry { action: words[0].to_bits(), reward: words[1], discount: words[2] }
     }
 
     /// The actions on offer after the transition in `slot`.
     #[inline(always)]
     pub fn next_available(&self, slot: u32) -> Actions<'_> {
-        Actions::all_but(&self.blocked[slot as usize * self.mask_words..][..self.mask_words])
+        match self.mask_words {
+            0 => Actions::ALL,
+            words => Actions::all_but(&self.blocked[slot as usize * words..][..words]),
+        }
     }
 
     /// The observations before the transitions in `slots`.

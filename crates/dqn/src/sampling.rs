@@ -63,13 +63,17 @@ impl Sampler {
         } else {
             // Floyd's algorithm: one draw per slot, however full the batch makes the buffer.
             let first = filled - slots.len();
+            // As locals, these stay in registers.
+            let mut stream = self.stream.clone();
+            let drawn = &mut self.drawn[..filled];
             for (slot, last) in slots.iter_mut().zip(first..) {
-                let candidate = self.stream.below(last + 1);
-                let chosen = if self.drawn[candidate] { last } else { candidate };
-                self.drawn[chosen] = true;
+                let candidate = stream.below(last + 1);
+                let chosen = if drawn[candidate] { last } else { candidate };
+                drawn[chosen] = true;
                 *slot = chosen as u32;
             }
-            slots.iter().for_each(|&slot| self.drawn[slot as usize] = false);
+            slots.iter().for_each(|&slot| drawn[slot as usize] = false);
+            self.stream = stream;
         }
     }
 

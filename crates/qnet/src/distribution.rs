@@ -8,7 +8,7 @@ use qsweep_core::model::Outputs;
 use crate::SimdLevel;
 
 /// The running totals of a sum.
-pub const LANES: usize = 8;
+const LANES: usize = 8;
 
 /// Folds `term(left, right)` of all pairs with `join`, starting from `start`.
 #[inline(always)]

@@ -23,4 +23,4 @@ pub use initial::{InitialWeights, initial_tensors};
 pub use network::{Backend, Network};
 pub use optimizer::{LearningRate, Optimizer, Rule};
 pub use settings::{NetworkPlan, NetworkSettings};
-pub use simd::SimdLevel;
+pub use simd::{Kernel, SimdLevel};

@@ -197,38 +197,52 @@ impl Network {
         samples * width
     }
 
+    #[inline]
     fn pick_outputs(&mut self, taken: &[u32]) {
         let atoms = self.architecture.outputs.atoms();
-        let rows = outputs(&self.head, &self.dueling).chunks_exact(self.architecture.width()).zip(taken);
-        for (picked, (row, &action)) in self.taken[0].chunks_exact_mut(atoms).zip(rows) {
-            copy(&row[action as usize * atoms..][..atoms], picked);
+        let actions = self.architecture.actions;
+        let outputs = outputs(&self.head, &self.dueling);
+        let picked = &mut self.taken[0];
+        if atoms == 1 {
+            let samples = picked.iter_mut().zip(places(taken, actions));
+            return samples.for_each(|(picked, place)| *picked = outputs[place]);
+        }
+        for (picked, place) in picked.chunks_exact_mut(atoms).zip(places(taken, actions)) {
+            picked.copy_from_slice(&outputs[place * atoms..][..atoms]);
         }
     }
 
+    #[inline]
     fn spread_deltas(&mut self, taken: &[u32]) {
         let atoms = self.architecture.outputs.atoms();
+        let actions = self.architecture.actions;
         let is_dueling = !self.dueling[0].is_empty();
+        let deltas = &self.taken[1];
         let head_deltas = &mut self.head[1][..taken.len() * self.head_width];
         head_deltas.fill(0.0);
-        let rows = head_deltas.chunks_exact_mut(self.head_width).zip(taken);
-        for (deltas, (row, &action)) in self.taken[1].chunks_exact(atoms).zip(rows) {
-            if is_dueling {
+        if is_dueling {
+            let rows = head_deltas.chunks_exact_mut(self.head_width).zip(taken);
+            for (deltas, (row, &action)) in deltas.chunks_exact(atoms).zip(rows) {
                 dueling::backward(action as usize, deltas, row);
-            } else {
-                copy(deltas, &mut row[action as usize * atoms..][..atoms]);
+            }
+        } else if atoms == 1 {
+            deltas.iter().zip(places(taken, actions)).for_each(|(&delta, place)| head_deltas[place] = delta);
+        } else {
+            for (deltas, place) in deltas.chunks_exact(atoms).zip(places(taken, actions)) {
+                head_deltas[place * atoms..][..atoms].copy_from_slice(deltas);
             }
         }
     }
 }
 
-fn outputs<'a>(head: &'a [Vec<f32>; 2], dueling: &'a [Vec<f32>; 2]) -> &'a [f32] {
-    if dueling[0].is_empty() { &head[0] } else { &dueling[0] }
+/// Where each sample's taken action is, among all actions of the batch.
+#[inline(always)]
+fn places(taken: &[u32], actions: usize) -> impl Iterator<Item = usize> {
+    taken.iter().enumerate().map(move |(sample, &action)| sample * actions + action as usize)
 }
 
-/// There is mostly one atom, for which a call to `memcpy` would cost ten times the copy.
-#[inline(always)]
-fn copy(from: &[f32], to: &mut [f32]) {
-    if let ([from], [to]) = (from, &mut *to) { *to = *from } else { to.copy_from_slice(from) }
+fn outputs<'a>(head: &'a [Vec<f32>; 2], dueling: &'a [Vec<f32>; 2]) -> &'a [f32] {
+    if dueling[0].is_empty() { &head[0] } else { &dueling[0] }
 }
 
 fn candle<T>(result: candle_core::Result<T>) -> T {

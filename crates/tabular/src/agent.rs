@@ -70,6 +70,7 @@ impl<R: Rule> Agent for TableAgent<R> {
         self.rule.values(self.discretiser.state(observation))
     }
 
+    #[inline(always)]
     fn next_values(&mut self, next: &[f32]) -> &[f32] {
         self.rule.values(self.state.unwrap_or_else(|| self.discretiser.state(next)))
     }

@@ -33,6 +33,7 @@ impl Rule for QLearning {
         Self(table())
     }
 
+    #[inline]
     fn values(&mut self, state: usize) -> &[f32] {
         self.0.row(state)
     }
@@ -56,6 +57,7 @@ impl Rule for ExpectedSarsa {
         Self(table())
     }
 
+    #[inline]
     fn values(&mut self, state: usize) -> &[f32] {
         self.0.row(state)
     }
@@ -91,6 +93,7 @@ impl Rule for Sarsa {
         Self { table: table(), waiting: None }
     }
 
+    #[inline]
     fn values(&mut self, state: usize) -> &[f32] {
         self.table.row(state)
     }

@@ -66,7 +66,7 @@ impl Objective {
             ),
             Self::Quantile(quantile) => level.vectorized(
                 #[inline(always)]
-                || quantile.loss(fit),
+                || quantile.loss(level, fit),
             ),
         }
     }

@@ -1,10 +1,13 @@
 //! QR-DQN (Dabney and others, 2018): the outputs are quantiles of the return, at the levels (i + 0.5) / N.
 
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat, f32x16};
 use qsweep_core::Lesson;
-use qsweep_qnet::distribution::{LANES, sum};
+use qsweep_qnet::distribution::sum;
+use qsweep_qnet::{Kernel, SimdLevel};
 
-use super::value::Loss;
 use super::{Fit, larger, value};
+
+const LANES: usize = 16;
 
 /// The objective for a number of quantiles. Its lists are padded to whole blocks, which run as vectors.
 pub struct Quantile {
@@ -32,7 +35,7 @@ impl Quantile {
     /// A sample's loss is the sum over its predicted quantiles of their mean Huber loss against the target's.
     /// Predicting too little weighs as much as the quantile's level, and predicting too much one minus that.
     #[inline(always)]
-    pub fn loss(&mut self, fit: Fit) -> Lesson {
+    pub fn loss(&mut self, level: SimdLevel, fit: Fit) -> Lesson {
         let atoms = self.atoms;
         let share = 1.0 / fit.errors.len() as f32;
         let mut mean_loss = 0.0;
@@ -40,7 +43,7 @@ impl Quantile {
         for (sample, deltas) in fit.deltas.chunks_exact_mut(atoms).enumerate() {
             let predicted = &fit.predicted[sample * atoms..][..atoms];
             self.predicted.as_flattened_mut()[..atoms].copy_from_slice(predicted);
-            self.sum_over(&fit.targets[sample * atoms..][..atoms]);
+            level.run(SumOverTargets(self, &fit.targets[sample * atoms..][..atoms]));
             let weight = share * fit.weights[sample];
             for (delta, slope) in deltas.iter_mut().zip(self.slopes.as_flattened()) {
                 *delta = weight / atoms as f32 * slope;
@@ -52,24 +55,36 @@ impl Quantile {
         }
         Lesson::update(mean_loss, largest_value)
     }
+}
 
-    /// For each predicted quantile, sums its loss and the slope of that over the `targets`.
+/// For each predicted quantile, sums its loss and the slope of that over the targets.
+struct SumOverTargets<'a>(&'a mut Quantile, &'a [f32]);
+
+impl Kernel for SumOverTargets<'_> {
+    type Output = ();
+
     #[inline(always)]
-    fn sum_over(&mut self, targets: &[f32]) {
-        for (block, (predicted, levels)) in self.predicted.iter().zip(&self.levels).enumerate() {
-            let mut losses = [0.0; LANES];
-            let mut slopes = [0.0; LANES];
-            for target in targets {
-                for lane in 0..LANES {
-                    let error = predicted[lane] - target;
-                    let weight = if error > 0.0 { 1.0 - levels[lane] } else { levels[lane] };
-                    let (loss, slope) = Loss::Huber.value_and_slope(error);
-                    losses[lane] += weight * loss;
-                    slopes[lane] += weight * slope;
-                }
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
+        let Self(quantile, targets) = self;
+        let zero = f32x16::splat(simd, 0.0);
+        let one = f32x16::splat(simd, 1.0);
+        for block in 0..quantile.levels.len() {
+            let predicted = f32x16::load_array_ref(simd, &quantile.predicted[block]);
+            let weight_if_under = f32x16::load_array_ref(simd, &quantile.levels[block]);
+            let weight_if_over = one - weight_if_under;
+            let mut losses = zero;
+            let mut slopes = zero;
+            for &target in targets {
+                let error = predicted - target;
+                let weight = error.simd_gt(zero).select(weight_if_over, weight_if_under);
+                // The Huber loss is its slope times (error - slope / 2).
+                let slope = error.max(-one).min(one);
+                let weighted_slope = weight * slope;
+                losses = weighted_slope.mul_add_precise(slope.mul_add_precise(-0.5, error), losses);
+                slopes += weighted_slope;
             }
-            self.losses[block] = losses;
-            self.slopes[block] = slopes;
+            losses.store_array(&mut quantile.losses[block]);
+            slopes.store_array(&mut quantile.slopes[block]);
         }
     }
 }

@@ -38,16 +38,19 @@ pub fn td_target(reward: f32, discount: f32, next_value: f32) -> f32 {
 #[inline]
 pub fn loss(loss: Loss, fit: Fit) -> Lesson {
     let size = fit.predicted.len();
+    // With lengths that are plainly equal, the loop needs no bounds checks.
+    let [targets, weights] = [&fit.targets[..size], &fit.weights[..size]];
+    let [deltas, errors] = [&mut fit.deltas[..size], &mut fit.errors[..size]];
     let share = 1.0 / size as f32;
     let mut mean_loss = 0.0;
     let mut largest_value = f32::MIN;
     for sample in 0..size {
         let value = fit.predicted[sample];
-        let error = value - fit.targets[sample];
+        let error = value - targets[sample];
         let (loss, slope) = loss.value_and_slope(error);
-        let weight = share * fit.weights[sample];
-        fit.deltas[sample] = weight * slope;
-        fit.errors[sample] = error;
+        let weight = share * weights[sample];
+        deltas[sample] = weight * slope;
+        errors[sample] = error;
         mean_loss += weight * loss;
         largest_value = larger(value, largest_value);
     }

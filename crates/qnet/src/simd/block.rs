@@ -12,7 +12,7 @@ use super::layers::one_hot::SparseInputs;
 use super::layers::relu::Relu;
 use super::layers::weights::Layout;
 use super::parameters::Parameters;
-use super::shortcuts::active_pairs;
+use super::shortcuts::live_units;
 use super::shortcuts::shared_patches::SharedPatches;
 use super::signal::Signal;
 use crate::{Batch, Packing};
@@ -122,17 +122,7 @@ impl Block {
                 inputs.encode(parts, observations.unpack(batch));
                 inputs.forward(level, linear, outputs, then_relu);
             }
-            Feed::Grid(grid) => {
-                let shared = grid.shared.as_mut().filter(|_| batch.packing == Packing::Bits);
-                grid.is_sparse = shared.is_some();
-                if let Some(shared) = shared {
-                    shared.find(batch, &mut grid.sparse, &mut outputs.cells);
-                    grid.sparse.forward(level, linear, outputs, then_relu);
-                } else {
-                    grid.convolution.take_observations(observations.unpack(batch), grid.shape, grid.scale);
-                    grid.convolution.forward(level, linear, outputs, then_relu);
-                }
-            }
+            Feed::Grid(grid) => grid.forward(level, (batch, observations), linear, outputs, then_relu),
             _ => {
                 let width = observations.width;
                 let inputs = Scalars::packed(observations.unpack(batch), batch.picks.len(), width);
@@ -181,19 +171,19 @@ impl Block {
     /// The backward pass of a later block, after [`Self::backward_activation`].
     #[inline(always)]
     pub fn backward(&mut self, level: SimdLevel, inputs: &mut Signal) {
-        let goes_back_by_pairs = self.goes_back_by_pairs();
+        let can_skip_idle_units = self.can_skip_idle_units();
         let Self { feed, linear, outputs, relu, .. } = self;
         match (feed, relu) {
             (Feed::Convolution(convolution), _) => convolution.backward(level, linear, outputs, Some(inputs)),
             (Feed::Flatten(flatten), _) => flatten.backward(level, linear, inputs, outputs),
-            (_, Some(relu)) if goes_back_by_pairs => active_pairs::backward(level, linear, relu, outputs, inputs),
+            (_, Some(relu)) if can_skip_idle_units => live_units::backward(level, linear, relu, outputs, inputs),
             _ => linear.backward(level, Scalars::of(&outputs.deltas, outputs.rows), inputs),
         }
     }
 
-    /// Whether only the pairs of a sample and a unit that it turns on have deltas. LayerNorm spreads them to all.
+    /// Whether only the units that a sample turns on have deltas. LayerNorm spreads them to all.
     #[inline(always)]
-    pub fn goes_back_by_pairs(&self) -> bool {
+    pub fn can_skip_idle_units(&self) -> bool {
         matches!(self.feed, Feed::Hidden) && self.fuses_relu()
     }
 
@@ -211,16 +201,12 @@ impl Block {
     /// Goes back through the ReLU and the LayerNorm, and fills in the gradient of the biases.
     #[inline(always)]
     pub fn backward_activation(&mut self, level: SimdLevel) {
-        let goes_back_by_pairs = self.goes_back_by_pairs();
         let Self { linear, norm, relu, outputs, .. } = self;
         match (relu, norm) {
             (Some(relu), Some(norm)) => {
                 relu.backward::<true>(level, outputs, norm.shift_gradient());
                 norm.backward(level, outputs);
                 linear.backward_biases(level, outputs);
-            }
-            (Some(relu), None) if goes_back_by_pairs => {
-                relu.backward::<false>(level, outputs, linear.biases.learnt.gradient.row_mut(0));
             }
             (Some(relu), None) => relu.backward::<true>(level, outputs, linear.biases.learnt.gradient.row_mut(0)),
             (None, _) => linear.backward_biases(level, outputs),
@@ -237,13 +223,43 @@ impl Block {
         linear.chain(self.norm.as_ref().map(|norm| &norm.parameters))
     }
 
-    pub fn parameters_mut(&mut self) -> impl Iterator<Item = &mut Parameters> {
-        let linear = self.linear.weights.parameters_mut().chain(self.linear.biases.parameters_mut());
-        linear.chain(self.norm.as_mut().map(|norm| &mut norm.parameters))
+    /// The same ones in the same order. An array costs far less than chained iterators, once for every update.
+    #[inline(always)]
+    pub fn parameters_mut(&mut self) -> [Option<&mut Parameters>; 5] {
+        let [weights, weight_noise] = self.linear.weights.parameters_mut();
+        let [biases, bias_noise] = self.linear.biases.parameters_mut();
+        [weights, weight_noise, biases, bias_noise, self.norm.as_mut().map(|norm| &mut norm.parameters)]
+    }
+}
+
+impl GridFeed {
+    #[inline(never)]
+    fn forward(
+        &mut self,
+        level: SimdLevel,
+        (batch, observations): (Batch, &mut Observations),
+        linear: &Linear,
+        outputs: &mut Signal,
+        then_relu: bool,
+    ) {
+        let shared = self.shared.as_mut().filter(|_| batch.packing == Packing::Bits);
+        self.is_sparse = shared.is_some();
+        if let Some(shared) = shared {
+            shared.find(batch, &mut self.sparse, &mut outputs.cells);
+            self.sparse.forward(level, linear, outputs, then_relu);
+        } else {
+            self.convolution.take_observations(observations.unpack(batch), self.shape, self.scale);
+            self.convolution.forward(level, linear, outputs, then_relu);
+        }
     }
 }
 
 /// Whether a block starts at this stage.
 pub fn has_weights(stage: &Stage) -> bool {
     matches!(stage.layer, Layer::Convolution { .. } | Layer::Linear { .. })
+}
+
+/// The parameters of all the blocks, in order.
+pub fn each_parameters(blocks: &mut [Block]) -> impl Iterator<Item = &mut Parameters> {
+    blocks.iter_mut().flat_map(Block::parameters_mut).flatten()
 }

@@ -3,6 +3,7 @@
 use fearless_simd::{Simd, SimdFloat, SimdMask};
 use serde::{Deserialize, Serialize};
 
+use super::block::{Block, each_parameters};
 use super::kernels::lanes::{load, store};
 use super::kernels::{Kernel, SimdLevel};
 use super::parameters::Parameters;
@@ -74,17 +75,17 @@ impl Clock {
 impl Step {
     /// Moves the parameters, and says whether they are still finite.
     #[inline]
-    pub fn apply(self, level: SimdLevel, parameters: &mut Parameters) -> bool {
+    pub fn apply(&self, level: SimdLevel, blocks: &mut [Block]) -> bool {
         if self.weight_decay > 0.0 {
-            parameters.touch_all();
+            each_parameters(blocks).for_each(Parameters::touch_all);
         }
         let is_finite = match self.rule {
-            Rule::Adam | Rule::RAdam => level.run(Update::<true, false>(parameters, &self)),
-            Rule::RmsProp => level.run(Update::<false, false>(parameters, &self)),
-            Rule::CenteredRmsProp => level.run(Update::<false, true>(parameters, &self)),
+            Rule::Adam | Rule::RAdam => level.run(Update::<true, false>(blocks, self)),
+            Rule::RmsProp => level.run(Update::<false, false>(blocks, self)),
+            Rule::CenteredRmsProp => level.run(Update::<false, true>(blocks, self)),
         };
         if self.cleans_up {
-            zero_negligible_moments(parameters);
+            each_parameters(blocks).for_each(zero_negligible_moments);
         }
         is_finite
     }
@@ -92,23 +93,43 @@ impl Step {
 
 /// The top is the gradient's running mean with `MOMENTUM`, and else the gradient. The spread is its variance if
 /// `CENTRED`, and else its mean square.
-struct Update<'a, const MOMENTUM: bool, const CENTRED: bool>(&'a mut Parameters, &'a Step);
+struct Update<'a, const MOMENTUM: bool, const CENTRED: bool>(&'a mut [Block], &'a Step);
 
 impl<const MOMENTUM: bool, const CENTRED: bool> Kernel for Update<'_, MOMENTUM, CENTRED> {
     type Output = bool;
 
     #[inline(always)]
-    #[expect(unsafe_code, reason = "slicing four short rows costs as much as updating them")]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) -> bool {
-        let Self(Parameters { values, gradient, mean, square, touched, .. }, &step) = self;
+        let Self(blocks, &step) = self;
+        let mut probe = V::splat(simd, 0.0);
+        for block in blocks {
+            for parameters in block.parameters_mut().iter_mut().flatten() {
+                probe = Self::update(simd, &step, parameters, probe);
+            }
+        }
+        !probe.is_nan().any_true()
+    }
+}
+
+impl<const MOMENTUM: bool, const CENTRED: bool> Update<'_, MOMENTUM, CENTRED> {
+    /// Returns `probe`, with a NaN in it if a parameter is no longer finite.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "slicing four short rows costs as much as updating them")]
+    fn update<S: Simd, V: SimdFloat<S, Element = f32>>(
+        simd: S,
+        step: &Step,
+        Parameters { values, gradient, mean, square, touched, .. }: &mut Parameters,
+        mut probe: V,
+    ) -> V {
         let rows = values.rows();
         let columns = values.columns();
         let stride = values.stride();
-        assert!([&*gradient, mean, square].iter().all(|matrix| matrix.holds(rows, columns)));
+        assert!(gradient.holds(rows, columns) && mean.holds(rows, columns) && square.holds(rows, columns));
         let gradient = gradient.values().as_ptr();
-        let [values, mean, square] = [values, mean, square].map(|matrix| matrix.values_mut().as_mut_ptr());
+        let values = values.values_mut().as_mut_ptr();
+        let mean = mean.values_mut().as_mut_ptr();
+        let square = square.values_mut().as_mut_ptr();
         let zero = V::splat(simd, 0.0);
-        let mut probe = zero;
         for row in touched.iter().map(|&row| row as usize) {
             assert!(row < rows);
             let mut at = row * stride;
@@ -121,21 +142,24 @@ impl<const MOMENTUM: bool, const CENTRED: bool> Kernel for Update<'_, MOMENTUM, 
                     let g = value.mul_add_precise(step.weight_decay, clipped);
                     let m = load::<S, V>(simd, mean.add(at)).mul_add_precise(step.decays[0], g);
                     let v = load::<S, V>(simd, square.add(at)).mul_add_precise(step.decays[1], g * g);
-                    let top = if MOMENTUM { m } else { g };
-                    // Rounding can leave a variance just below zero.
-                    let spread = if CENTRED { (m * (step.decays[0] - 1.0)).mul_add_precise(m, v).abs() } else { v };
-                    let bottom = spread.sqrt().mul_add_precise(step.root_factor, step.epsilon);
-                    let moved = (top / bottom).mul_add_precise(-step.size, value);
                     store(mean.add(at), m);
                     store(square.add(at), v);
-                    store(values.add(at), moved);
-                    // Zero times a weight is NaN just when the weight is not finite.
-                    probe = moved.mul_add_precise(zero, probe);
+                    // Without momentum, a weight that has no gradient stays, and the root and the division are slow.
+                    if MOMENTUM || !g.simd_eq(zero).all_true() {
+                        let top = if MOMENTUM { m } else { g };
+                        // Rounding can leave a variance just below zero.
+                        let spread = if CENTRED { (m * (step.decays[0] - 1.0)).mul_add_precise(m, v).abs() } else { v };
+                        let bottom = spread.sqrt().mul_add_precise(step.root_factor, step.epsilon);
+                        let moved = (top / bottom).mul_add_precise(-step.size, value);
+                        store(values.add(at), moved);
+                        // Zero times a weight is NaN just when the weight is not finite.
+                        probe = moved.mul_add_precise(zero, probe);
+                    }
                 }
                 at += V::LEN;
             }
         }
-        !probe.is_nan().any_true()
+        probe
     }
 }
 
@@ -149,20 +173,25 @@ fn zero_negligible_moments(Parameters { touched, mean, square, .. }: &mut Parame
 
 #[cfg(test)]
 mod tests {
+    use qsweep_core::model::{Architecture, Inputs, Outputs, Stack};
+
     use super::*;
 
     #[test]
     fn moments_that_decay_never_become_subnormal() {
-        let mut parameters = Parameters::zeros(1, 16);
+        let architecture = Architecture::stacked(Inputs::Dense(1), 16, Outputs::Value, &Stack::default());
+        let tensors = [vec![0.0; 16], vec![0.0; 16]];
+        let mut blocks = [Block::new(&architecture.inputs, &architecture.stages(), 0, &tensors, 1)];
         let mut clock = Clock::START;
-        parameters.touch_all();
-        parameters.gradient.row_mut(0).iter_mut().zip(0..).for_each(|(gradient, power)| *gradient = 0.1f32.powi(power));
+        let gradient = blocks[0].linear.biases.learnt.gradient.row_mut(0);
+        gradient.iter_mut().zip(0..).for_each(|(gradient, power)| *gradient = 0.1f32.powi(power));
         for _ in 0..80_000 {
-            assert!(clock.tick(&crate::tests::ADAM, 1.0).apply(SimdLevel::best(), &mut parameters));
-            let mut moments = parameters.mean.values().iter().chain(parameters.square.values());
-            assert!(!moments.any(|moment| moment.is_subnormal()));
-            parameters.gradient.clear(1);
+            assert!(clock.tick(&crate::tests::ADAM, 1.0).apply(SimdLevel::best(), &mut blocks));
+            let biases = &mut blocks[0].linear.biases.learnt;
+            assert!(!biases.mean.values().iter().chain(biases.square.values()).any(|moment| moment.is_subnormal()));
+            biases.gradient.clear(1);
         }
-        assert!(parameters.values.row(0)[0] < 0.0 && parameters.square.row(0)[0] == 0.0);
+        let biases = &blocks[0].linear.biases.learnt;
+        assert!(biases.values.row(0)[0] < 0.0 && biases.square.row(0)[0] == 0.0);
     }
 }

@@ -19,5 +19,5 @@ mod shortcuts;
 mod signal;
 
 pub(crate) use kernels::SAMPLES_AT_ONCE;
-pub use kernels::SimdLevel;
+pub use kernels::{Kernel, SimdLevel};
 pub(crate) use network::SimdNetwork;

@@ -3,7 +3,7 @@
 use qsweep_core::Archive;
 use qsweep_core::model::{Architecture, Layer};
 
-use super::block::{Block, Feed, Observations, has_weights};
+use super::block::{Block, Feed, Observations, each_parameters, has_weights};
 use super::descent::Clock;
 use super::kernels::{Scalars, SimdLevel};
 use super::shortcuts::merged_head::{FEW_OUTPUTS, MergedHead};
@@ -16,7 +16,7 @@ pub(crate) struct SimdNetwork {
     observations: Observations,
     blocks: Vec<Block>,
     merged_head: Option<MergedHead>,
-    taken_action: Option<TakenAction>,
+    taken_action: Option<Box<TakenAction>>,
     clock: Clock,
     /// Whether the parameters or the noise have changed since the last forward pass.
     is_stale: bool,
@@ -37,7 +37,7 @@ impl SimdNetwork {
         let has_many_outputs = architecture.width() > FEW_OUTPUTS && !architecture.layers.contains(&Layer::Dueling);
         let taken_action = match &blocks[..] {
             [.., below, Block { feed: Feed::Hidden, .. }] if has_many_outputs && merged_head.is_none() => {
-                Some(TakenAction::new(below.linear.units, architecture.outputs.atoms(), batch))
+                Some(TakenAction::new(below.linear.units, architecture.outputs.atoms(), batch).into())
             }
             _ => None,
         };
@@ -92,10 +92,12 @@ impl SimdNetwork {
 
     /// Writes the atoms of each sample's `taken` action end to end.
     pub fn forward_taken(&mut self, batch: Batch, taken: &[u32], out: &mut [f32]) {
-        self.forward_blocks(batch, self.blocks.len() - 1);
-        if let (Some(shortcut), [.., below, last]) = (&mut self.taken_action, &self.blocks[..]) {
-            shortcut.forward(self.level, &last.linear, &below.outputs, taken, out);
+        let Some(mut shortcut) = self.taken_action.take() else { return };
+        self.forward_blocks(shortcut.sorted(batch, taken), self.blocks.len() - 1);
+        if let [.., below, last] = &mut self.blocks[..] {
+            shortcut.forward(self.level, &last.linear, &mut below.outputs, out);
         }
+        self.taken_action = Some(shortcut);
     }
 
     pub fn backward_taken(&mut self, output_deltas: &[f32]) {
@@ -109,10 +111,7 @@ impl SimdNetwork {
     #[inline(always)]
     fn forward_blocks(&mut self, batch: Batch, count: usize) {
         if std::mem::take(&mut self.is_stale) {
-            for Block { linear, .. } in &mut self.blocks {
-                linear.weights.refresh(self.level);
-                linear.biases.refresh(self.level);
-            }
+            self.blocks.iter_mut().for_each(|block| block.linear.refresh(self.level));
         }
         let [first, later @ ..] = &mut self.blocks[..count] else { return };
         first.forward_first(self.level, batch, &mut self.observations);
@@ -142,18 +141,14 @@ impl SimdNetwork {
     /// A step of the optimiser, after a backward pass. Returns whether every parameter is still finite.
     pub fn descend(&mut self, optimizer: &Optimizer) -> bool {
         let level = self.level;
-        for Block { linear, .. } in &mut self.blocks {
+        for Block { linear, .. } in self.blocks.iter_mut().filter(|block| block.linear.weights.is_noisy()) {
             linear.weights.backward_through_noise(level);
             linear.biases.backward_through_noise(level);
         }
         let squared_norm = || self.blocks.iter().flat_map(Block::parameters).map(|each| each.squared_norm(level)).sum();
         let step = self.clock.tick(optimizer, optimizer.clip_factor(squared_norm));
         self.is_stale = true;
-        let mut is_finite = true;
-        for block in &mut self.blocks {
-            block.parameters_mut().for_each(|parameters| is_finite &= step.apply(level, parameters));
-        }
-        is_finite
+        step.apply(level, &mut self.blocks)
     }
 
     /// `noise` has an entry for each noisy layer.
@@ -164,12 +159,8 @@ impl SimdNetwork {
     }
 
     pub fn follow(&mut self, leader: &Self, share: f32) {
-        for (block, leader) in self.blocks.iter_mut().zip(&leader.blocks) {
-            block
-                .parameters_mut()
-                .zip(leader.parameters())
-                .for_each(|(own, leader)| own.follow(self.level, leader, share));
-        }
+        let leaders = leader.blocks.iter().flat_map(Block::parameters);
+        each_parameters(&mut self.blocks).zip(leaders).for_each(|(own, leader)| own.follow(self.level, leader, share));
         self.is_stale = true;
     }
 
@@ -178,7 +169,7 @@ impl SimdNetwork {
     }
 
     pub fn checkpoint(&mut self, archive: &mut Archive) {
-        self.blocks.iter_mut().flat_map(Block::parameters_mut).for_each(|parameters| parameters.checkpoint(archive));
+        each_parameters(&mut self.blocks).for_each(|parameters| parameters.checkpoint(archive));
         archive.value(&mut self.clock);
         self.is_stale = true;
     }

@@ -67,10 +67,9 @@ impl Keys {
             .strip_prefix("env.")
             .is_some_and(|name| Named::Gym(String::new()).keys().iter().any(|key| key.name == name));
         let (prefix, last) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
-        let cause = if self.has("agent_kwargs")
-            && prefix.is_empty()
-            && !self.0.iter().any(|(_, key)| key.name == our_word(last))
-        {
+        // An arm that names no algorithm has the keys of them all.
+        let is_of_a_class = self.has("agent_kwargs") && !self.has("learning_rate");
+        let cause = if is_of_a_class && prefix.is_empty() && !self.0.iter().any(|(_, key)| key.name == our_word(last)) {
             format!("unknown key `{name}`; a setting of a Python class is written `agent_kwargs.{name}`")
         } else if is_pythons {
             format!("`{name}` is a key of Python environments, whose names start with `gym:`")

@@ -12,7 +12,8 @@ pub struct SimdLevel {
 }
 
 /// A routine written once for vectors `V` of any width.
-pub(crate) trait Kernel {
+pub trait Kernel {
+    /// What it gives.
     type Output;
     /// Must be `#[inline(always)]`, or it is compiled without the level's instructions.
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) -> Self::Output;
@@ -78,8 +79,9 @@ impl SimdLevel {
         (numbers + self.lanes - 1) >> self.lanes.trailing_zeros()
     }
 
+    /// Runs a kernel with this level's instructions.
     #[inline(always)]
-    pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+    pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
         #[cfg(test)]
         if self.lanes == 16 {
             return dispatch!(self.level, simd => kernel.run::<_, fearless_simd::f32x16<_>>(simd));

@@ -12,8 +12,7 @@ mod zeros;
 
 pub(super) use dots::Dots;
 pub(crate) use dots::SAMPLES_AT_ONCE;
-pub(super) use level::Kernel;
-pub use level::SimdLevel;
+pub use level::{Kernel, SimdLevel};
 pub(super) use matrix::{LINE, Matrix};
 pub(super) use product::Product;
 pub(super) use scalars::Scalars;

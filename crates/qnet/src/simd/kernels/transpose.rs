@@ -4,14 +4,14 @@ use fearless_simd::{Simd, SimdBase, SimdFloat, f32x4};
 
 use super::lanes::{load, store};
 use super::level::Kernel;
-use super::matrix::Matrix;
+use super::matrix::{Matrix, View};
 
 /// The side of the blocks that are transposed at once.
 pub const BLOCK: usize = 4;
 
 /// Both matrices must have whole blocks of rows.
 pub struct Transpose<'a> {
-    pub from: &'a Matrix,
+    pub from: View<'a>,
     pub to: &'a mut Matrix,
 }
 

@@ -79,6 +79,7 @@ impl Convolution {
     }
 
     /// Copies the patches of an earlier convolution's outputs.
+    #[inline(never)]
     pub fn take_cells(&mut self, inputs: &Signal) {
         let samples = inputs.cells.samples();
         let channels = self.geometry.input.width;
@@ -94,6 +95,7 @@ impl Convolution {
     }
 
     /// The forward pass of the patches last taken.
+    #[inline(never)]
     pub fn forward(&self, level: SimdLevel, linear: &Linear, outputs: &mut Signal, then_relu: bool) {
         let cells = self.geometry.output.cells();
         outputs.cells.separate(cells, self.patches.rows / cells);
@@ -101,6 +103,7 @@ impl Convolution {
     }
 
     /// The backward pass. The first layer has no `inputs` that need deltas.
+    #[inline(never)]
     pub fn backward(&mut self, level: SimdLevel, linear: &mut Linear, outputs: &Signal, inputs: Option<&mut Signal>) {
         let Some(inputs) = inputs else {
             return linear.backward_first(level, &outputs.deltas, Scalars::of(&self.patches.values, outputs.rows));

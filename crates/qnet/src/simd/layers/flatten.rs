@@ -22,6 +22,7 @@ impl Flatten {
         Self { shares: Matrix::zeros(batch + SAMPLES_AT_ONCE, units), no_biases: vec![0.0; channels] }
     }
 
+    #[inline(never)]
     pub fn forward(&mut self, level: SimdLevel, linear: &Linear, inputs: &mut Signal, outputs: &mut Signal) {
         let channels = inputs.values.columns();
         outputs.rows = inputs.cells.samples();
@@ -38,6 +39,7 @@ impl Flatten {
         }
     }
 
+    #[inline(never)]
     pub fn backward(&mut self, level: SimdLevel, linear: &mut Linear, inputs: &mut Signal, outputs: &Signal) {
         let channels = inputs.values.columns();
         linear.weights.learnt.touch_all();

@@ -44,6 +44,16 @@ impl Linear {
         self.biases.set_noise(&[1.0], units);
     }
 
+    /// Must come between any change to the parameters or the noise, and the next pass.
+    #[inline(always)]
+    pub fn refresh(&mut self, level: SimdLevel) {
+        if self.weights.is_noisy() {
+            self.weights.add_noise(level);
+            self.biases.add_noise(level);
+        }
+        self.weights.transpose(level);
+    }
+
     /// The forward pass. A ReLU that follows at once is applied while the sums are still in registers.
     #[inline(always)]
     pub fn forward(&self, level: SimdLevel, inputs: Scalars, outputs: &mut Signal, then_relu: bool) {

@@ -36,7 +36,7 @@ impl SparseInputs {
     }
 
     /// Makes a row of each observation.
-    #[inline]
+    #[inline(never)]
     pub fn encode(&mut self, parts: &[Option<OneHot>], observations: &[f32]) {
         self.clear();
         for observation in observations.chunks_exact(parts.len()) {
@@ -62,12 +62,14 @@ impl SparseInputs {
     }
 
     /// `outputs[row] = biases + sum over the row's entries of value * weights[input]`
+    #[inline(never)]
     pub fn forward(&self, level: SimdLevel, linear: &Linear, outputs: &mut Signal, then_relu: bool) {
         outputs.rows = self.ends.len();
         level.run(Forward { inputs: self, linear, outputs, then_relu });
     }
 
     /// `weight gradient[input] = sum over the entries of that input of value * deltas[row]`
+    #[inline(never)]
     pub fn backward(&mut self, level: SimdLevel, linear: &mut Linear, outputs: &Signal) {
         let weights = &mut linear.weights.learnt;
         if self.written.len() < weights.gradient.rows() {

@@ -24,6 +24,8 @@ pub struct Relu {
     pub masks: Vec<u32>,
     /// For each unit, how many there are. Like the masks, these fill whole lines.
     pub counts: Vec<u32>,
+    /// Room for a list of the units that have any.
+    pub live: Vec<u32>,
 }
 
 /// The mask of all the rows that there are in a group.
@@ -35,7 +37,7 @@ pub fn whole_group(group: usize, rows: usize) -> u32 {
 impl Relu {
     pub fn new(units: usize, rows: usize) -> Self {
         let units = units.next_multiple_of(LINE);
-        Self { masks: vec![0; units * rows.div_ceil(GROUP)], counts: vec![0; units] }
+        Self { masks: vec![0; units * rows.div_ceil(GROUP)], counts: vec![0; units], live: Vec::with_capacity(units) }
     }
 
     #[inline(always)]

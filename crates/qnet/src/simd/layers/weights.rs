@@ -40,9 +40,10 @@ impl Weights {
     /// `tensors` has PyTorch's tensor, and for a noisy layer that of the noise levels too.
     pub fn new(layer: Layer, layout: Layout, units: usize, tensors: &[&Vec<f32>]) -> Self {
         let inputs = tensors[0].len() / units;
+        // Transposing reads whole blocks of rows: of all units, or of one action's many atoms.
         let (rows, columns, transposed_rows) = match layout {
             Layout::ByInput => (inputs, units, 0),
-            Layout::ByUnit => (units, inputs, 0),
+            Layout::ByUnit => (units + if units >= 2 * BLOCK { BLOCK - 1 } else { 0 }, inputs, 0),
             Layout::Both => (units.next_multiple_of(BLOCK), inputs, inputs.next_multiple_of(BLOCK)),
         };
         let noise = |_| {
@@ -61,7 +62,7 @@ impl Weights {
             filter_cells: if let Layer::Convolution { size, .. } = layer { size * size } else { 1 },
         };
         let positions = weights.positions();
-        for (parameters, tensor) in weights.parameters_mut().zip(tensors) {
+        for (parameters, tensor) in weights.parameters_mut().into_iter().flatten().zip(tensors) {
             for ((row, column), &value) in positions.clone().zip(*tensor) {
                 parameters.values.row_mut(row)[column] = value;
             }
@@ -88,8 +89,9 @@ impl Weights {
         [&self.learnt].into_iter().chain(self.noise.as_ref().map(|noise| &noise.levels))
     }
 
-    pub fn parameters_mut(&mut self) -> impl Iterator<Item = &mut Parameters> {
-        [&mut self.learnt].into_iter().chain(self.noise.as_mut().map(|noise| &mut noise.levels))
+    #[inline(always)]
+    pub fn parameters_mut(&mut self) -> [Option<&mut Parameters>; 2] {
+        [Some(&mut self.learnt), self.noise.as_mut().map(|noise| &mut noise.levels)]
     }
 
     /// The weights to compute with, noise included, as the parameters lie; and their gradient.
@@ -124,23 +126,28 @@ impl Weights {
         }
     }
 
-    /// Must come between any change to the parameters or the noise, and the next pass.
-    #[inline]
-    pub fn refresh(&mut self, level: SimdLevel) {
+    /// Brings [`Self::in_use`] up to date.
+    #[inline(never)]
+    pub fn add_noise(&mut self, level: SimdLevel) {
         if let Some(noise) = &mut self.noise {
             level.vectorized(
                 #[inline(always)]
                 || noise.add_to(&self.learnt.values),
             );
         }
+    }
+
+    /// Brings [`Self::by_input`] up to date.
+    #[inline(always)]
+    pub fn transpose(&mut self, level: SimdLevel) {
         if self.layout == Layout::Both {
             let from = self.noise.as_ref().map_or(&self.learnt.values, |noise| &noise.noisy);
-            level.run(Transpose { from, to: &mut self.transposed });
+            level.run(Transpose { from: from.view(), to: &mut self.transposed });
         }
     }
 
     /// Must follow the layer's backward pass.
-    #[inline]
+    #[inline(never)]
     pub fn backward_through_noise(&mut self, level: SimdLevel) {
         if let Some(noise) = &mut self.noise {
             level.vectorized(

@@ -11,7 +11,7 @@
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, u32x16};
 
-use super::active_pairs::add_pairs;
+use super::exceptions::add_pairs;
 use crate::simd::block::Block;
 use crate::simd::kernels::lanes::{bits_where, load, set_bits, store};
 use crate::simd::kernels::panels::{PanelKernel, run_panels};
@@ -39,7 +39,7 @@ impl MergedHead {
         // For each input, the merged layer adds this much work, and about a third of the pairs are saved.
         let added = outputs * (units + batch);
         let saved = units * batch / 3;
-        let pays = hidden.goes_back_by_pairs() && (outputs <= FEW_OUTPUTS || added < saved);
+        let pays = hidden.can_skip_idle_units() && (outputs <= FEW_OUTPUTS || added < saved);
         pays.then(|| {
             let [paths, weights, gradient] = [units, inputs, inputs].map(|columns| Matrix::zeros(outputs, columns));
             Self { paths, weights, gradient }
@@ -55,8 +55,8 @@ impl MergedHead {
         hidden: &mut Block,
         last: &Linear,
     ) {
-        hidden.backward_activation(level);
         let Block { linear, relu: Some(relu), outputs, .. } = hidden else { return };
+        relu.backward::<false>(level, outputs, linear.biases.learnt.gradient.row_mut(0));
         let samples = outputs.rows;
         let most = most(samples);
         for output in 0..last.units {

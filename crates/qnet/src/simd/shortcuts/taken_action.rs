@@ -5,17 +5,25 @@
 
 use std::ops::Range;
 
-use crate::simd::kernels::{Dots, Product, SAMPLES_AT_ONCE, Scalars, SimdLevel};
+use crate::Batch;
+use crate::simd::kernels::{BLOCK, Dots, Matrix, Product, SAMPLES_AT_ONCE, Scalars, SimdLevel, Transpose};
 use crate::simd::layers::linear::{Linear, sum_rows};
 use crate::simd::signal::Signal;
+
+/// With this many atoms, an action's outputs fill vectors, and are a product like any other layer's.
+const MANY_ATOMS: usize = 16;
 
 pub struct TakenAction {
     atoms: usize,
     /// The action and the number of each sample, in order.
     order: Vec<(u32, u32)>,
-    /// The inputs, and the outputs or their deltas, in that order.
-    inputs: Signal,
-    outputs: Vec<f32>,
+    /// The batch's picks, the outputs and their deltas, in that order.
+    picks: Vec<u32>,
+    outputs: Matrix,
+    deltas: Vec<f32>,
+    /// One action's weights with a row per input, and its biases.
+    weights: Matrix,
+    biases: Matrix,
     /// The first unit of each action in the last backward pass. The gradient is zero for all others.
     written: Vec<usize>,
 }
@@ -33,41 +41,55 @@ impl TakenAction {
         Self {
             atoms,
             order: Vec::with_capacity(batch),
-            inputs: Signal::new(batch, inputs),
-            outputs: vec![0.0; (batch + SAMPLES_AT_ONCE) * atoms],
+            picks: Vec::with_capacity(batch),
+            outputs: Matrix::zeros(batch + SAMPLES_AT_ONCE, atoms),
+            deltas: vec![0.0; batch * atoms],
+            weights: Matrix::zeros(inputs.next_multiple_of(BLOCK), atoms),
+            biases: Matrix::zeros(1, atoms),
             written: Vec::with_capacity(batch),
         }
     }
 
-    /// Writes the atoms of each sample's `taken` action end to end.
-    pub fn forward(&mut self, level: SimdLevel, last: &Linear, inputs: &Signal, taken: &[u32], outputs: &mut [f32]) {
-        let atoms = self.atoms;
+    /// The batch in the order in which the earlier layers must take it.
+    pub fn sorted<'a>(&'a mut self, batch: Batch<'a>, taken: &[u32]) -> Batch<'a> {
         self.order.clear();
         self.order.extend(taken.iter().copied().zip(0..));
         self.order.sort_unstable_by_key(|&(action, sample)| u64::from(action) << 32 | u64::from(sample));
-        for (place, &(_, sample)) in self.order.iter().enumerate() {
-            self.inputs.values.row_mut(place).copy_from_slice(inputs.values.row(sample as usize));
-        }
+        self.picks.clear();
+        self.picks.extend(self.order.iter().map(|&(_, sample)| batch.picks[sample as usize]));
+        Batch { picks: &self.picks, ..batch }
+    }
+
+    /// Writes the atoms of each sample's action end to end, in the batch's own order.
+    pub fn forward(&mut self, level: SimdLevel, last: &Linear, inputs: &mut Signal, outputs: &mut [f32]) {
+        let atoms = self.atoms;
+        inputs.zeros.find(level, &inputs.values, inputs.rows);
         for (unit, places) in groups(&self.order, atoms) {
-            // This may run into the next group's outputs, which are written after it.
-            level.run(Dots {
-                out: &mut self.outputs[places.start * atoms..],
-                out_stride: atoms,
-                samples: places.len(),
-                inputs: self.inputs.values.rows_from(places.start),
-                weights: last.weights.in_use().rows_from(unit),
-                biases: &last.biases.in_use().row(0)[unit..][..atoms],
-            });
+            let weights = last.weights.in_use().rows_from(unit);
+            let biases = &last.biases.in_use().row(0)[unit..][..atoms];
+            if atoms >= MANY_ATOMS {
+                level.run(Transpose { from: weights, to: &mut self.weights });
+                self.biases.row_mut(0)[..atoms].copy_from_slice(biases);
+                let inputs = Scalars::skipping(&inputs.zeros, &inputs.values, places.clone());
+                let product = Product::new(self.outputs.rows_from_mut(places.start), inputs, self.weights.view());
+                Product { biases: Some(&self.biases), ..product }.run(level);
+            } else {
+                // This may run into the next group's outputs, which are written after it.
+                let out_stride = self.outputs.stride();
+                let out = &mut self.outputs.values_mut()[places.start * out_stride..];
+                let inputs = inputs.values.rows_from(places.start);
+                level.run(Dots { out, out_stride, samples: places.len(), inputs, weights, biases });
+            }
         }
-        for (sorted, &(_, sample)) in self.outputs.chunks_exact(atoms).zip(&self.order) {
-            outputs[sample as usize * atoms..][..atoms].copy_from_slice(sorted);
+        for (place, &(_, sample)) in self.order.iter().enumerate() {
+            outputs[sample as usize * atoms..][..atoms].copy_from_slice(&self.outputs.row(place)[..atoms]);
         }
     }
 
     /// The whole backward pass, from the deltas of what [`Self::forward`] wrote.
     pub fn backward(&mut self, level: SimdLevel, last: &mut Linear, deltas: &[f32], inputs: &mut Signal) {
         let atoms = self.atoms;
-        for (sorted, &(_, sample)) in self.outputs.chunks_exact_mut(atoms).zip(&self.order) {
+        for (sorted, &(_, sample)) in self.deltas.chunks_exact_mut(atoms).zip(&self.order) {
             sorted.copy_from_slice(&deltas[sample as usize * atoms..][..atoms]);
         }
         last.weights.learnt.touch_all();
@@ -77,15 +99,12 @@ impl TakenAction {
         self.written.drain(..).for_each(|unit| gradient.rows_from_mut(unit).clear(atoms));
         for (unit, places) in groups(&self.order, atoms) {
             self.written.push(unit);
-            let sorted = &self.outputs[places.start * atoms..places.end * atoms];
+            let sorted = &self.deltas[places.start * atoms..places.end * atoms];
             sum_rows(sorted, &mut bias_gradient[unit..][..atoms]);
             let deltas = Scalars::packed(sorted, places.len(), atoms);
-            let Signal { values, deltas: input_deltas, .. } = &mut self.inputs;
+            let Signal { values, deltas: input_deltas, .. } = inputs;
             Product::new(gradient.rows_from_mut(unit), deltas.transposed(), values.rows_from(places.start)).run(level);
             Product::new(input_deltas.rows_from_mut(places.start), deltas, weights.rows_from(unit)).run(level);
-        }
-        for (place, &(_, sample)) in self.order.iter().enumerate() {
-            inputs.deltas.row_mut(sample as usize).copy_from_slice(self.inputs.deltas.row(place));
         }
     }
 }

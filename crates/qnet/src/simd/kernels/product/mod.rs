@@ -31,13 +31,41 @@ impl<'a> Product<'a> {
 
     #[inline(always)]
     pub fn run(self, level: SimdLevel) {
+        let columns = self.out.columns();
+        let whole = self.checked();
+        // SAFETY: the cursor has been checked.
+        unsafe {
+            match (whole.zeros.is_null(), whole.shape.terms) {
+                (false, _) => run_panels(level, columns, &mut Tiles::<true, false>(whole)),
+                (true, 2) => run_panels(level, columns, &mut FewTerms::<2>(whole)),
+                (true, 3) => run_panels(level, columns, &mut FewTerms::<3>(whole)),
+                (true, 4) => run_panels(level, columns, &mut FewTerms::<4>(whole)),
+                (true, _) => run_panels(level, columns, &mut Tiles::<false, false>(whole)),
+            }
+        }
+    }
+
+    /// Computes only these rows, and leaves the others as they are.
+    pub fn run_on_rows(self, level: SimdLevel, rows: &[u32]) {
+        let columns = self.out.columns();
+        let whole = self.checked();
+        assert!(rows.iter().max().is_none_or(|&last| (last as usize) < whole.shape.rows));
+        let picked = Cursor { picks: rows.as_ptr(), shape: Shape { rows: rows.len(), ..whole.shape }, ..whole };
+        // SAFETY: the cursor has been checked, and so have the rows.
+        unsafe { run_panels(level, columns, &mut Tiles::<false, true>(picked)) }
+    }
+
+    /// The scalars were checked when they were made, and this checks the rest.
+    #[inline(always)]
+    fn checked(self) -> Cursor {
         let Self { mut out, scalars, vectors, biases, then_relu } = self;
         let (scalars, shape, zeros) = scalars.parts();
         let columns = out.columns();
         assert!(shape.terms > 0 && out.holds(shape.rows, columns) && vectors.holds(shape.terms, columns));
         assert!(biases.is_none_or(|biases| biases.holds(1, columns)));
-        let whole = Cursor {
+        Cursor {
             shape,
+            picks: null(),
             scalars: scalars.as_ptr(),
             zeros: zeros.map_or(null(), <[u8]>::as_ptr),
             vectors: vectors.values().as_ptr(),
@@ -46,16 +74,6 @@ impl<'a> Product<'a> {
             out_stride: out.stride(),
             out: out.values_mut().as_mut_ptr(),
             then_relu,
-        };
-        // SAFETY: the scalars were checked when they were made, and the rest just now.
-        unsafe {
-            match (zeros, shape.terms) {
-                (Some(_), _) => run_panels(level, columns, &mut Tiles::<true>(whole)),
-                (None, 2) => run_panels(level, columns, &mut FewTerms::<2>(whole)),
-                (None, 3) => run_panels(level, columns, &mut FewTerms::<3>(whole)),
-                (None, 4) => run_panels(level, columns, &mut FewTerms::<4>(whole)),
-                (None, _) => run_panels(level, columns, &mut Tiles::<false>(whole)),
-            }
         }
     }
 }
@@ -63,6 +81,8 @@ impl<'a> Product<'a> {
 /// The rows that are still to do.
 struct Cursor {
     shape: Shape,
+    /// Which rows those are, unless they are the next ones.
+    picks: *const u32,
     scalars: *const f32,
     zeros: *const u8,
     vectors: *const f32,

@@ -9,10 +9,10 @@ use crate::simd::kernels::panels::{PanelKernel, WIDEST};
 
 static NO_BIASES: [f32; WIDEST * LINE] = [0.0; WIDEST * LINE];
 
-/// If it `SKIPS`, the cursor has the scalars' zeros.
-pub(super) struct Tiles<const SKIPS: bool>(pub Cursor);
+/// If it `SKIPS`, the cursor has the scalars' zeros, and if it `PICKS`, a list of rows.
+pub(super) struct Tiles<const SKIPS: bool, const PICKS: bool>(pub Cursor);
 
-impl<const SKIPS: bool> PanelKernel for Tiles<SKIPS> {
+impl<const SKIPS: bool, const PICKS: bool> PanelKernel for Tiles<SKIPS, PICKS> {
     #[inline(always)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize) {
         let whole = &self.0;
@@ -36,7 +36,7 @@ impl<const SKIPS: bool> PanelKernel for Tiles<SKIPS> {
     }
 }
 
-impl<const SKIPS: bool> Tiles<SKIPS> {
+impl<const SKIPS: bool, const PICKS: bool> Tiles<SKIPS, PICKS> {
     /// Computes `HEIGHT` rows at a time for as long as that suits, and moves past them.
     ///
     /// # Safety
@@ -52,6 +52,10 @@ impl<const SKIPS: bool> Tiles<SKIPS> {
         while at.shape.rows >= HEIGHT && (HEIGHT <= 2 || at.shape.rows != HEIGHT + 1) {
             // SAFETY: the caller's promise, and these rows exist.
             unsafe {
+                let mut rows = [0; HEIGHT];
+                for (place, row) in rows.iter_mut().enumerate() {
+                    *row = if PICKS { *at.picks.add(place) as usize } else { place };
+                }
                 let mut sums = [[zero; WIDTH]; HEIGHT];
                 for vector in 0..WIDTH {
                     let bias = load::<S, V>(simd, at.biases.add(vector * V::LEN));
@@ -60,12 +64,12 @@ impl<const SKIPS: bool> Tiles<SKIPS> {
                 if SKIPS {
                     for first in (0..at.shape.terms.div_ceil(64)).map(|word| 64 * word) {
                         for term in set_bits(at.terms_to_add::<HEIGHT>(first)).map(|bit| first + bit) {
-                            at.add_term(simd, &mut sums, term, term);
+                            at.add_term(simd, &mut sums, &rows, term, term);
                         }
                     }
                 } else {
                     for term in 0..at.shape.terms {
-                        at.add_term(simd, &mut sums, term, term * at.shape.term_stride);
+                        at.add_term(simd, &mut sums, &rows, term, term * at.shape.term_stride);
                     }
                 }
                 if at.then_relu {
@@ -73,16 +77,20 @@ impl<const SKIPS: bool> Tiles<SKIPS> {
                         *sum = relu(*sum, zero);
                     }
                 }
-                for sums in &sums {
+                for (sums, row) in sums.iter().zip(&rows) {
                     for (vector, &sum) in sums.iter().enumerate() {
-                        store(at.out.add(vector * V::LEN), sum);
+                        store(at.out.add(row * at.out_stride + vector * V::LEN), sum);
                     }
-                    at.out = at.out.wrapping_add(at.out_stride);
                 }
             }
             at.shape.rows -= HEIGHT;
-            at.scalars = at.scalars.wrapping_add(HEIGHT * at.shape.row_stride);
-            at.zeros = at.zeros.wrapping_add(HEIGHT * (at.shape.row_stride / 8));
+            if PICKS {
+                at.picks = at.picks.wrapping_add(HEIGHT);
+            } else {
+                at.out = at.out.wrapping_add(HEIGHT * at.out_stride);
+                at.scalars = at.scalars.wrapping_add(HEIGHT * at.shape.row_stride);
+                at.zeros = at.zeros.wrapping_add(HEIGHT * (at.shape.row_stride / 8));
+            }
         }
     }
 }
@@ -113,6 +121,7 @@ impl Cursor {
         &self,
         simd: S,
         sums: &mut [[V; WIDTH]; HEIGHT],
+        rows: &[usize; HEIGHT],
         term: usize,
         offset: usize,
     ) {
@@ -123,7 +132,7 @@ impl Cursor {
             // SAFETY: the caller's promise.
             let (scalar, lanes) = unsafe {
                 let lanes = load::<S, V>(simd, self.vectors.add(term * self.vector_stride + vector * V::LEN));
-                (*self.scalars.add(row * self.shape.row_stride + offset), lanes)
+                (*self.scalars.add(rows[row] * self.shape.row_stride + offset), lanes)
             };
             sums[row][vector] = V::splat(simd, scalar).mul_add_precise(lanes, sums[row][vector]);
         }

@@ -1,7 +1,4 @@
-//! A linear layer's backward pass, when a ReLU follows it.
-//!
-//! Only the pairs of a sample and a unit that it turns on have a delta, which is about half of them. So the pass goes
-//! pair by pair, and adds the same terms in the same order as the layer's own.
+//! What the merged head makes up for: the pairs of a sample and a unit in which the unit is not as it mostly is.
 #![expect(unsafe_code, reason = "pairs come from bit masks, so the compiler cannot lift bounds checks out of the loop")]
 
 use fearless_simd::{Select, Simd, SimdBase, SimdFloat, SimdMask, f32x16, u32x16};
@@ -12,14 +9,6 @@ use crate::simd::kernels::{LINE, Matrix, SimdLevel};
 use crate::simd::layers::linear::Linear;
 use crate::simd::layers::relu::{GROUP, Relu, whole_group};
 use crate::simd::signal::Signal;
-
-/// Does what [`Linear::backward`] does.
-#[inline(always)]
-pub fn backward(level: SimdLevel, linear: &mut Linear, relu: &Relu, outputs: &Signal, inputs: &mut Signal) {
-    linear.weights.learnt.gradient.clear(linear.units);
-    inputs.deltas.clear(outputs.rows);
-    add_pairs(level, linear, relu, outputs, inputs, u32::MAX);
-}
 
 /// For each pair that is on, adds `delta * inputs[sample]` to the unit's gradient and `delta * weights[unit]` to the
 /// sample's input deltas. A unit that is on for more than `most` samples has already been counted for all of them, so
