@@ -26,8 +26,17 @@ CASES = {
     "dueling": ["arm.dqn.dueling=true", "env.name=MountainCar-v0"],
     "layer norm and dueling": ["arm.dqn.layer_norm=true", "arm.dqn.dueling=true"],
     "one-hot": ["env.name=Taxi-v4"],
+    "categorical": ["arm.dqn.distribution=categorical", "arm.dqn.value_range=[0,100]"],
+    "quantile and dueling": ["arm.dqn.distribution=quantile", "arm.dqn.atoms=9", "arm.dqn.dueling=true"],
+    "noisy": ["arm.dqn.noisy=true"],
+    "convolution": ["env.name=MinAtar/Breakout-v1"],
+    "two convolutions and layer norm": [
+        "env.name=MinAtar/Asterix-v0",
+        "arm.dqn.convolutions=[{filters=8,size=3,stride=2},{filters=5,size=2,stride=1}]",
+        "arm.dqn.layer_norm=true",
+    ],
 }
-COMMON = ["run.episodes=40", "env.reward=native", "arm.dqn.learning_rate=1e-3"]
+COMMON = ["run.episodes=40", "env.reward=native", "run.stop_when_solved=false", "arm.dqn.learning_rate=1e-3"]
 
 
 def documented_loader() -> Any:
@@ -55,6 +64,9 @@ def check(name: str, settings: list[str], folder: Path) -> None:
     width = session.get_inputs()[0].shape[1]
     if name == "one-hot":
         inputs, observations = np.eye(width, dtype=np.float32), [[float(state)] for state in range(width)]
+    elif "convolution" in name:
+        inputs = (np.random.default_rng(0).random((100, *session.get_inputs()[0].shape[1:])) < 0.1).astype(np.float32)
+        observations = inputs.reshape(len(inputs), -1).tolist()
     else:
         inputs = np.random.default_rng(0).normal(size=(500, width)).astype(np.float32)
         observations = inputs.tolist()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a sweep as a Slurm job array, followed by a job that writes the report.
+# Runs a sweep as Slurm job arrays, one for each round of the study, followed by a job that writes the report.
 set -euo pipefail
 
 usage() {
@@ -14,12 +14,18 @@ TEXT
   exit 2
 }
 
-# Slurm runs this same file as each job.
-threads=${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}
-case ${1:-} in
-  --as-task) exec "$2" sweep "${@:4}" --shard "$SLURM_ARRAY_TASK_ID/$3" --threads "$threads" ;;
-  --as-report) exec "$2" report --threads "$threads" -- "$3" ;;
-esac
+fail() {
+  echo "error: $1" >&2
+  exit 2
+}
+
+# Slurm runs this same file as each job: --as-job FOLDER TASKS COMMAND...
+if [[ ${1:-} == --as-job ]]; then
+  cd -- "$2"
+  share=--report-only
+  [[ $3 == 0 ]] || share=--shard=$SLURM_ARRAY_TASK_ID/$3
+  exec "${@:4}" "$share" --threads "${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}"
+fi
 
 [[ ${1:-} =~ ^[1-9][0-9]*$ ]] || usage
 tasks=$1
@@ -27,38 +33,60 @@ shift
 options=()
 while [[ $# -gt 0 && $1 != -- ]]; do
   case $1 in
-    -a* | --array* | -d* | --dependency* | -J* | --job-name* | --wrap*) echo "error: $1 is set by this script" >&2 && exit 2 ;;
+    -a* | --array* | -d* | --dependency* | -J* | --job-name* | --wrap*) fail "$1 is set by this script" ;;
   esac
   options+=("$1")
   shift
 done
 [[ $# -gt 0 ]] || usage
 shift
-out='' previous=''
+
+# The options that make up the experiment are frozen below. The jobs need only the others.
+out='' previous='' python=${QSWEEP_PYTHON:-} passed=()
 for word in "$@"; do
+  case $previous in --out | --python | --simd | --checkpoint-every) word=$previous=$word ;; esac
   case $word in
-    --shard* | --threads* | --dry-run) echo "error: $word is set by this script" >&2 && exit 2 ;;
+    --shard* | --threads* | --dry-run | --freeze* | --expect* | --report-only) fail "$word is set by this script" ;;
     --out=*) out=${word#--out=} ;;
+    --python=*) python=${word#--python=} ;;
+    --simd=* | --checkpoint-every=* | --paper | --episodes-csv | --run-curves) passed+=("$word") ;;
   esac
-  [[ $previous != --out ]] || out=$word
   previous=$word
 done
 [[ -n $out ]] || usage
-qsweep=$(command -v "${QSWEEP:-qsweep}") || { echo "error: ${QSWEEP:-qsweep} not found; set QSWEEP" >&2 && exit 2; }
+qsweep=$(command -v "${QSWEEP:-qsweep}") || fail "${QSWEEP:-qsweep} not found; set QSWEEP"
 
 # A fault in the experiment should show now, not after the wait in the queue.
 "$qsweep" sweep "$@" --dry-run --threads 1 | tail -n 2
 
 mkdir -p -- "$out/slurm-logs"
 logs=$(cd -- "$out/slurm-logs" && pwd -P)
-name=qsweep-$(printf %s "$logs" | cksum | cut -d ' ' -f 1)
-earlier=$(squeue --noheader --me --name="$name" --format=%F | sort -u | paste -s -d : -)
-common=(--parsable --job-name="$name" --nodes=1 --ntasks=1)
+frozen=$(mktemp --suffix=.toml "$logs/experiment-XXXXXX")
+chmod a+r "$frozen"
+facts=$("$qsweep" sweep "$@" --freeze "$frozen")
+digest=$(sed -n 's/^digest //p' <<<"$facts")
+rounds=$(sed -n 's/^rounds //p' <<<"$facts")
+command=("$qsweep" sweep "$frozen" --out "$out" --expect "$digest" ${python:+"--python=$python"} ${passed[@]+"${passed[@]}"})
 
-array=$(sbatch "${common[@]}" --output="${logs//%/%%}/task-%A-%a.log" ${earlier:+--dependency="afterany:$earlier"} \
-  ${options[@]+"${options[@]}"} --array="0-$((tasks - 1))" "$0" --as-task "$qsweep" "$tasks" "$@")
-array=${array%%;*}
-# The report runs even if a task fails. It then says that it is partial, and names what is missing.
-report=$(sbatch "${common[@]}" --output="${logs//%/%%}/report-%j.log" \
-  ${options[@]+"${options[@]}"} --dependency="afterany:$array" "$0" --as-report "$qsweep" "$out")
-echo "Submitted array $array with $tasks tasks, and report job ${report%%;*}. Logs and the verdict: $out/slurm-logs"
+# Some sites print a banner among the job numbers.
+job_numbers() { sed -n -E 's/^([0-9]+)(;[^ ]*)?$/\1/p'; }
+name=qsweep-$(printf %s "$logs" | cksum | cut -d ' ' -f 1)
+last=$(squeue --noheader --me --name="$name" --format=%F | job_numbers | sort -u | paste -s -d : -)
+
+# submit LOG TASKS: a job that starts when the last has ended, even if that failed.
+submit() {
+  local array=()
+  [[ $2 == 0 ]] || array=(--array="0-$(($2 - 1))")
+  last=$(sbatch --parsable --job-name="$name" --nodes=1 --ntasks=1 --export=ALL --output="${logs//%/%%}/$1" \
+    ${options[@]+"${options[@]}"} ${last:+--dependency="afterany:$last"} ${array[@]+"${array[@]}"} \
+    "$0" --as-job "$PWD" "$2" "${command[@]}" | job_numbers | tail -n 1)
+  [[ -n $last ]] || fail "sbatch gave no job number"
+}
+
+for _ in $(seq "$rounds"); do
+  submit 'task-%A-%a.log' "$tasks"
+  echo "Submitted array $last with $tasks tasks."
+done
+# If a task has failed, the report says that it is partial, and names what is missing.
+submit 'report-%j.log' 0
+echo "Submitted report job $last. Logs and the verdict: $out/slurm-logs"

@@ -32,10 +32,10 @@ def peers(bench: Bench) -> None:
 
     heading("Work", "qsweep", "JAX", "Ratio")
     for hidden, batch, seeds, jax_seeds, jax_steps in [
-        ([32, 32], 32, 200, [4, 16, 32, 64, 128], 2500),
-        ([64, 64], 64, 40, [1, 4, 16, 32], 2000),
-        ([120, 84], 128, 10, [1, 4, 16], 1000),
-        ([256, 256], 64, 4, [1, 2, 4], 1000),
+        ([32, 32], 32, 500, [4, 16, 32, 64, 128], 2500),
+        ([64, 64], 64, 60, [1, 4, 16, 32], 2000),
+        ([120, 84], 128, 15, [1, 4, 16], 1000),
+        ([256, 256], 64, 5, [1, 2, 4], 1000),
     ]:
         theirs = jax_dqn(hidden, batch, jax_seeds, jax_steps)
         bench.versus(shape_name(hidden, batch), bench.network(hidden, batch, seeds), theirs)

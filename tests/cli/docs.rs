@@ -30,10 +30,11 @@ fn follow(name: &str) -> usize {
                 }
                 words.extend(["--seeds", "2"]);
                 match words[1] {
-                    "cleanrl" | "rl-zoo" | "dqn-extensions" => {
-                        words.extend(["--set", "arm.x.algorithm=random", "--arm", "x"])
+                    "cleanrl" | "rl-zoo" | "dqn-extensions" | "minatar" => {
+                        words.extend(["--set", "arm.x.algorithm=random", "--set", "arm.x.run.steps=1000", "--arm", "x"])
                     }
                     "study.toml" => words.extend(["--set", "run.steps=300"]),
+                    "layer-norm" | "tuned.toml" => words.extend(["--set", "run.steps=300", "--set", "tuning.runs=4"]),
                     "sync-period" | "replay-and-target" => words.extend(["--set", "run.episodes=30"]),
                     _ => {}
                 }
@@ -58,7 +59,7 @@ fn the_tutorials_commands_run() {
 
 #[test]
 fn the_reference_pages_commands_run() {
-    for name in ["experiments", "findings", "policies", "clusters"] {
+    for name in ["experiments", "tuning", "findings", "policies", "clusters"] {
         assert!(follow(&format!("docs/{name}.md")) > 0, "{name}");
     }
 }
@@ -79,7 +80,7 @@ fn the_manual_lists_every_key_with_its_default_and_no_other() {
         .1
         .lines()
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    for name in names.chain(["top", "run", "published"]) {
+    for name in names.chain(["top", "run", "tuning", "published"]) {
         let text = sandbox.run(&format!("list {name}"));
         for entry in text.split_once('\n').unwrap().1.split("\n\n").filter(|entry| !entry.is_empty()) {
             let (help, assignment) = entry.trim_end().split_once('\n').unwrap();

@@ -13,6 +13,10 @@ fn a_fault_in_a_file_is_named_with_its_line_before_any_work() {
         ("hidden = [9]", "gamma = 0.5", &["bad.toml:15", "did you mean `discount`"]),
         ("hidden = [9]", "discount = [0.5, 0.9]", &["bad.toml:15", "`grid.discount`"]),
         ("seeds = 4", "discount = 0.5", &["bad.toml:2", "did you mean `arm.table.discount`"]),
+        ("hidden = [9]", "adam_epsilon = 0.1", &["bad.toml:15", "did you mean `optimizer_epsilon`"]),
+        ("hidden = [9]", "tune.discount = { log = [0, 1] }", &["bad.toml:15", "above zero"]),
+        ("hidden = [9]", "tune.discount = { linear = [0.5, 2] }", &["bad.toml:15", "at most 1"]),
+        ("seeds = 4", "baseline = 'nett'", &["bad.toml:2", "did you mean `net`"]),
         ("hidden = [9]", "discount = 1.5", &["bad.toml:15", "`discount`", "at most 1"]),
         ("hidden = [9]", "learning_rate = nan", &["bad.toml:15", "finite"]),
         ("hidden = [9]", "loss = 'hubert'", &["bad.toml:15", "did you mean `huber`"]),
@@ -91,6 +95,21 @@ fn input_past_a_limit_is_refused_by_name() {
     sandbox.refuses("sweep huge.toml", &["1 MiB"]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_sweep_that_would_not_fit_the_memory_uses_fewer_threads_or_is_refused() {
+    let sandbox = Sandbox::new();
+    let within = |megabytes: u32| {
+        let sweep = "sweep small.toml --arm net --threads 4 --set arm.net.replay_capacity=1e7 --set run.episodes=2";
+        let output = sandbox.shell(&format!("ulimit -v {}; exec \"$0\" {sweep}", 1000 * megabytes));
+        (output.status.code(), String::from_utf8(output.stderr).unwrap())
+    };
+    let (status, text) = within(400);
+    assert!(status == Some(2) && text.contains("of memory") && !sandbox.path("results").exists(), "{text}");
+    let (status, text) = within(1600);
+    assert!(status == Some(0) && text.contains("has room for only"), "{text}");
+}
+
 #[test]
 fn like_grids_and_environment_lists_expand_in_order() {
     let sandbox = Sandbox::new();
@@ -156,6 +175,9 @@ fn files_as_people_save_them_give_the_same_results() {
     let clean = sandbox.tables("out");
     assert_eq!(sandbox.trains("sweep 'my 실험/e.toml' --out out"), 0);
     assert_eq!(sandbox.tables("out"), clean);
+    // PowerShell 5 redirects output as UTF-16.
+    sandbox.write("clean/e.toml", Vec::from_iter(as_on_windows(file).encode_utf16().flat_map(u16::to_le_bytes)));
+    assert_eq!(sandbox.trains("sweep clean/e.toml --out out"), 0);
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn the_tabular_baseline_matches_and_the_published_212_fits() {
     let rows = sandbox.rows("out/runs.csv");
     // Gymnasium and NumPy, over 1000 and 500 runs.
     for (arm, episodes, solved) in [("tabular", 201.0, 0.98), ("tabular-book", 189.0, 0.99)] {
-        assert!((mean(&rows, arm, |row| number(row, "episodes_to_solve")) - episodes).abs() < 10.0);
+        assert!((mean(&rows, arm, |row| row["episodes_to_solve"].parse().unwrap_or(500.0)) - episodes).abs() < 10.0);
         assert!((mean(&rows, arm, |row| f64::from(row["solved"] == "true")) - solved).abs() < 0.02);
     }
     let checks = sandbox.rows("out/published.csv");

@@ -1,15 +1,19 @@
 //! Tests of the real `qsweep` binary, each in a folder of its own, and of the library.
 
+mod checkpoints;
 mod damage;
 mod docs;
 mod experiments;
 mod figures;
+mod golden;
 mod library;
+mod measures;
 mod policies;
 mod python;
 mod released;
 mod reproducible;
 mod resume;
+mod tuning;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -58,6 +62,17 @@ impl Sandbox {
         std::fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Copies a file or a folder of `tests/fixtures` here.
+    fn copy_fixture(&self, name: &str) {
+        let fixture = repository().join("tests/fixtures").join(name);
+        match std::fs::read_dir(&fixture) {
+            Ok(entries) => {
+                entries.for_each(|entry| self.copy_fixture(&format!("{name}/{}", entry.unwrap().file_name().display())))
+            }
+            Err(_) => self.write(name, std::fs::read(fixture).unwrap()),
+        }
+    }
+
     fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
@@ -89,6 +104,13 @@ impl Sandbox {
             .current_dir(self.0.path())
             .args(words.filter(|word| !word.is_empty()).map(|word| word.replace('\'', "")));
         command
+    }
+
+    /// Runs a script in which `$0` is the binary.
+    #[cfg(unix)]
+    fn shell(&self, script: &str) -> Output {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_qsweep")]).current_dir(self.0.path()).output().unwrap()
     }
 
     /// Standard output and standard error of a command that must end with `status`.

@@ -75,3 +75,18 @@ fn pictures_are_written_for_tables_and_networks() {
     sandbox.run("train maze --plot run.svg");
     assert!(sandbox.read("run.svg").contains("q-learning on Maze, seed 0"));
 }
+
+#[test]
+fn a_file_of_another_kind_is_not_replaced_and_a_seed_saves_the_same_bytes() {
+    let sandbox = Sandbox::new();
+    for (option, name) in [("save", "x.safetensors"), ("save", "x.csv"), ("plot", "x.svg"), ("gif", "x.gif")] {
+        sandbox.write(name, "my thesis");
+        sandbox.refuses(&format!("train maze --{option} {name}"), &[name, "another kind"]);
+        assert_eq!(sandbox.read(name), "my thesis");
+    }
+    let saved = || {
+        sandbox.run("train small.toml --arm net --save p.safetensors");
+        std::fs::read(sandbox.path("p.safetensors")).unwrap()
+    };
+    assert!(saved() == saved());
+}

@@ -93,9 +93,7 @@ fn a_full_disk_stops_the_sweep_and_loses_nothing() {
     sandbox.run(&format!("{sweep} whole"));
     // A limit on file size fails a write part-way, as a full disk does.
     let script = format!("trap '' XFSZ; ulimit -f 20; exec \"$0\" {sweep} out");
-    let mut shell = std::process::Command::new("sh");
-    let output =
-        shell.args(["-c", &script, env!("CARGO_BIN_EXE_qsweep")]).current_dir(sandbox.path("")).output().unwrap();
+    let output = sandbox.shell(&script);
     assert!(
         output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("are kept"),
         "{output:?}"

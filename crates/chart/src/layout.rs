@@ -81,7 +81,7 @@ impl<'a> Layout<'a> {
         let pairs_blocks = panels_across == 1 && figure.blocks.len() > 1 && !has_rows && !is_narrow;
         let blocks_across = if pairs_blocks { 2 } else { 1 };
         let (width, panel_height) = medium.size(panels_across * blocks_across);
-        let margin = if medium == Medium::File { MARGIN } else { 1.0 };
+        let margin = if medium == Medium::File { MARGIN } else { 6.0 };
         let inner = width - 2.0 * margin;
 
         let mut layout = Self { size: (width, 0.0), frames: vec![], texts: vec![], swatches: vec![], aliases };

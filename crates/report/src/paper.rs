@@ -16,7 +16,7 @@ const PREAMBLE: &str = r"% Written by qsweep. It compiles with pdfLaTeX as it is
 % Each figure is here in two widths: NAME-column.pdf is 3.25 inches wide, and NAME-page.pdf 6.75 inches.
 \documentclass[10pt,twocolumn]{article}
 \usepackage[T1]{fontenc}
-\usepackage{mathptmx}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 \usepackage[letterpaper,textwidth=6.75in,textheight=9in,columnsep=0.25in]{geometry}
 \usepackage{booktabs,graphicx}
 \sloppy

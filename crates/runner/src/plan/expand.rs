@@ -90,6 +90,8 @@ impl<'a> Expander<'a> {
             );
             dimensions.push(dimension.map_err(|cause| Error::bad(&values[0].1, format!("`tune.{key}`: {cause}")))?);
         }
+        // The search must not depend on the order of a file's lines.
+        dimensions.sort_by(|a, b| a.key.name.cmp(&b.key.name));
         let changes = dimensions
             .iter()
             .flat_map(|dimension| dimension.extremes().into_iter().map(|value| (dimension.key.name.clone(), value)));
