@@ -34,7 +34,7 @@ fn follow(name: &str) -> usize {
                         words.extend(["--set", "arm.x.algorithm=random", "--set", "arm.x.run.steps=1000", "--arm", "x"])
                     }
                     "study.toml" => words.extend(["--set", "run.steps=300"]),
-                    "layer-norm" | "tuned.toml" => words.extend(["--set", "run.steps=300", "--set", "tuning.runs=4"]),
+                    "layer-norm" | "fair.toml" => words.extend(["--set", "run.steps=300", "--set", "tuning.runs=4"]),
                     "sync-period" | "replay-and-target" => words.extend(["--set", "run.episodes=30"]),
                     _ => {}
                 }

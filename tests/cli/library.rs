@@ -2,10 +2,10 @@
 
 use qsweep::{
     Env, EnvError, EnvKind, Error, Experiment, Observations, Outcome, Plan, Purpose, Registry, Spec, Step, Stream,
-    SweepOptions,
+    SweepOptions, TdNeeds, TdStep, TdTarget,
 };
 
-use crate::Sandbox;
+use crate::{Sandbox, number};
 
 /// One step an episode. It panics under seed 1 and fails under seeds 3 to 5, if it is `flaky`.
 struct Coin {
@@ -64,4 +64,31 @@ fn runs_of_a_users_type_are_reused_by_version_or_by_executable() {
     std::fs::remove_file(sandbox.path("out/runs.csv")).unwrap();
     sandbox.run("report out");
     assert_eq!(sandbox.tables("out"), tables);
+}
+
+#[test]
+fn dqns_own_target_as_a_users_rule_learns_as_the_built_in_one() {
+    let needs = TdNeeds { next_target: true, ..TdNeeds::default() };
+    let rule = |step: &TdStep| step.reward + step.discount * step.next_target.iter().copied().fold(f64::MIN, f64::max);
+    let registry = Registry::default().with_td_target("plain", move |()| TdTarget::new(needs, rule), Some("1"));
+    let arms = "arm.dqn.algorithm = 'dqn-target'\narm.own = { like = 'dqn', td_target = 'plain' }";
+    let experiment =
+        Experiment::parse("own", &format!("seeds = 3\nenv.name = 'CartPole-v1'\nrun.steps = 400\n{arms}")).unwrap();
+    let sandbox = Sandbox::new();
+    let mut options = SweepOptions::new(sandbox.path("out"));
+    options.progress = false;
+    options.run_curves = true;
+    qsweep::sweep(&Plan::new(&experiment, &registry).unwrap(), &options).unwrap();
+    let (built_in, own): (Vec<_>, Vec<_>) =
+        sandbox.rows("out/run-curves.csv").into_iter().partition(|row| row["arm"] == "dqn");
+    let updated = Vec::from_iter(built_in.iter().zip(&own).filter(|(row, _)| !row["largest_value"].is_empty()));
+    assert!(updated.len() > 20);
+    for (built_in, own) in updated {
+        // The rule rounds once, in double precision, and the built-in target twice.
+        assert!((number(built_in, "largest_value") - number(own, "largest_value")).abs() < 1e-3);
+    }
+
+    options.fresh = true;
+    options.cancel.cancel();
+    assert!(matches!(qsweep::sweep(&Plan::new(&experiment, &registry).unwrap(), &options), Err(Error::Interrupted)));
 }

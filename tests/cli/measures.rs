@@ -61,7 +61,10 @@ fn a_threshold_that_cannot_be_reached_is_named_and_not_used() {
 
 #[test]
 fn arms_under_unequal_conditions_get_no_plain_verdict() {
-    let (text, _) = sweep("unequal", "");
+    let sandbox = Sandbox::new();
+    sandbox.copy_fixture("cases/unequal.toml");
+    let text = sandbox.run("sweep cases/unequal.toml --out out").replace('\n', " ");
+    assert_eq!(sandbox.rows("out/comparisons.csv")[0]["verdict"], "");
     assert!(text.contains("time limit (env.max_episode_steps) is 150 against 200") && !text.contains("is better than"));
 }
 
@@ -70,4 +73,13 @@ fn a_stuck_run_is_not_scored_by_its_better_past() {
     let (_, rows) = sweep("stuck", "--arm dqn --seeds 17..18");
     assert_eq!((&*rows[0]["final_length"], &*rows[0]["cut_off"]), ("9199", "true"));
     assert!(number(&rows[0], "final_return") <= -9199.0);
+}
+
+#[test]
+fn a_shorter_budget_cannot_hide_that_a_run_is_stuck() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_fixture("cases/stuck.toml");
+    sandbox.run("sweep cases/stuck.toml --arm dqn --seeds 17..18 --out out");
+    let output = sandbox.command("compare out --budget 5000").output().unwrap();
+    assert!(!output.status.success() && String::from_utf8(output.stderr).unwrap().contains("stuck in one episode"));
 }

@@ -32,4 +32,5 @@ pub use sample::Sample;
 pub use series::Series;
 pub use study::{Cell, Study};
 pub use summary::{Check, Described, Summary};
+pub use timeline::check_cut;
 pub use tuning::{Candidate, Scale, TunedKey, Tuning};

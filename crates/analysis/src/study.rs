@@ -97,7 +97,7 @@ impl Study {
 
     /// The chance of a miss that an interval may have, so as to be a 95% interval after all those looks.
     pub(crate) fn miss(&self) -> f64 {
-        MISS / self.looks() as f64
+        self.question.settles_within.map_or(MISS, |most| Looks::up_to(most).miss())
     }
 
     /// Whether less of `measure` is better in `cell`; `None` for the length of episodes in a task with no aim.

@@ -26,6 +26,19 @@ pub(crate) fn mean(values: impl Iterator<Item = f64>) -> f64 {
     sum / count
 }
 
+fn fills_most(covered: u64, window: u64) -> bool {
+    covered > window / 2
+}
+
+/// Refuses to cut a run at step `span` in the middle of an episode that would count among its final ones. What that
+/// episode had earned by then is not known, and without it a stuck run would be scored by its past.
+pub fn check_cut(last_end: u64, span: u64) -> Result<(), String> {
+    if fills_most(span - last_end, span.div_ceil(5)) {
+        return Err(format!("a run is stuck in one episode from step {last_end} to `--budget {span}`; choose another"));
+    }
+    Ok(())
+}
+
 impl Timeline<'_> {
     fn last_fifth(&self) -> u64 {
         self.span.div_ceil(5)
@@ -37,7 +50,7 @@ impl Timeline<'_> {
     /// stuck would be scored by its past.
     fn stuck(&self, window: u64) -> impl Iterator<Item = usize> {
         let places = (self.ends.len()..).zip(self.cut_off);
-        places.filter(move |&(_, &covered)| covered > window / 2).map(|(place, _)| place)
+        places.filter(move |&(_, &covered)| fills_most(covered, window)).map(|(place, _)| place)
     }
 
     /// Whether an episode that was cut off counts among the final ones.

@@ -5,9 +5,9 @@ use qsweep_qnet::{Batch, LearningRate, Network, Optimizer, SimdLevel};
 
 use crate::multi_step::MultiStep;
 use crate::objective::Fit;
+use crate::own_target::OwnTargets;
 use crate::return_watch::ReturnWatch;
 use crate::sampling::Sampler;
-use crate::td_target::OwnTargets;
 use crate::{Blueprint, DqnSettings, NextValues, Replay, Targets};
 
 /// Deep Q-learning (Mnih and others, 2013), with next-state values from `N`.
@@ -51,7 +51,7 @@ impl<N: NextValues> Dqn<N> {
         self.sampler.draw(replay.filled(), self.now.steps, slots, weights);
         actions.iter_mut().zip(&*slots).for_each(|(action, &slot)| *action = replay.entry(slot).action);
 
-        // Work out each transition's target: see `objective::value::td_target`.
+        // Work out each target, reward + discount * max Q(s', a'). `Targets::write` has that formula.
         next_values.draw_noise(&mut self.noise);
         match &mut self.own_targets {
             None => next_values.estimate(online, replay, slots, targets),

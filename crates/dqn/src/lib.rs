@@ -8,19 +8,19 @@ mod agent;
 mod multi_step;
 mod next_values;
 pub mod objective;
+mod own_target;
 mod replay;
 mod return_watch;
 mod sampling;
 mod settings;
 mod sum_tree;
-mod td_target;
 
 pub use agent::Dqn;
 pub use next_values::{NextValues, OnlineValues, Targets};
+pub use own_target::{TdNeeds, TdStep, TdTarget};
 use qsweep_core::Algorithm;
 pub use replay::{Entry, Replay};
 pub use settings::{Blueprint, Context, DqnSettings, FindTdTarget};
-pub use td_target::{TdNeeds, TdStep, TdTarget};
 
 /// The `dqn` algorithm.
 pub fn algorithm(context: Context) -> Algorithm {

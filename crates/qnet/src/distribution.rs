@@ -152,12 +152,13 @@ impl ActionValues {
         let values = &mut self.values[..outputs.len() / atoms];
         self.level.vectorized(
             #[inline(always)]
-            || {
-                if self.support.is_empty() {
+            || match self.outputs {
+                Outputs::Value | Outputs::Quantile { .. } => {
                     for (value, quantiles) in values.iter_mut().zip(outputs.chunks_exact(atoms)) {
                         *value = sum(quantiles) / atoms as f32;
                     }
-                } else {
+                }
+                Outputs::Categorical { .. } => {
                     self.softmax.compute(outputs);
                     for (action, value) in values.iter_mut().enumerate() {
                         *value = self.softmax.row(action).mean(&self.support);

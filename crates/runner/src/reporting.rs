@@ -109,10 +109,9 @@ fn gather(store: &Store, manifest: &Manifest, budget: Option<u64>) -> Result<Stu
     }
     let of_cell = |(place, cell): (usize, &CellDesign)| {
         let is_cut = cell.budget != manifest.design.cells[place].budget;
-        let digest = |seed, record| Run::new(seed, &if is_cut { cut(record, cell) } else { record }, cell);
-        let read = |seed| {
-            manifest.record(&index, place, seed).map(|record| record.map(|record| digest(seed, record))).transpose()
-        };
+        let digest = |seed, record| if is_cut { cut(seed, record, cell) } else { Ok(Run::new(seed, &record, cell)) };
+        let read =
+            |seed| Some(manifest.record(&index, place, seed).transpose()?.and_then(|record| digest(seed, record)));
         design.seeds_of(cell).into_par_iter().filter_map(read).collect()
     };
     let runs = design
@@ -125,8 +124,8 @@ fn gather(store: &Store, manifest: &Manifest, budget: Option<u64>) -> Result<Stu
     Ok(Study::new(design, runs))
 }
 
-/// What of a record lies within its cell's budget.
-fn cut(mut record: RunRecord, cell: &CellDesign) -> RunRecord {
+/// The run as far as its cell's budget.
+fn cut(seed: u64, mut record: RunRecord, cell: &CellDesign) -> io::Result<Run> {
     let amount = cell.budget.amount();
     let ends: Vec<u64> = record.end_steps().collect();
     let kept = match cell.budget {
@@ -134,11 +133,18 @@ fn cut(mut record: RunRecord, cell: &CellDesign) -> RunRecord {
         Budget::Steps(_) => ends.partition_point(|&end| end <= amount),
     };
     record.steps = ends[..kept].last().copied().unwrap_or(0);
+    if let Budget::Steps(span) = cell.budget {
+        qsweep_analysis::check_cut(record.steps, span).map_err(io::Error::other)?;
+    }
     record.episodes.truncate(kept);
     record.unfinished.clear();
     record.evaluations.retain(|evaluation| cell.budget.position(evaluation.at) <= amount);
     record.solved.take_if(|moment| cell.budget.position(*moment) > amount);
-    record
+    let mut run = Run::new(seed, &record, cell);
+    // The record has these only for the whole run.
+    run.updates = None;
+    run.diverged.take_if(|diverged| *diverged);
+    Ok(run)
 }
 
 /// Writes a file into the staging folder, and returns its name.

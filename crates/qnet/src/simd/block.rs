@@ -256,7 +256,11 @@ impl GridFeed {
 
 /// Whether a block starts at this stage.
 pub fn has_weights(stage: &Stage) -> bool {
-    matches!(stage.layer, Layer::Convolution { .. } | Layer::Linear { .. })
+    // No wildcard here, since a new kind of layer must not be passed over in silence.
+    match stage.layer {
+        Layer::Convolution { .. } | Layer::Linear { .. } => true,
+        Layer::Flatten | Layer::LayerNorm | Layer::Relu | Layer::Dueling => false,
+    }
 }
 
 /// The parameters of all the blocks, in order.

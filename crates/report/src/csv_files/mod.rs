@@ -125,8 +125,8 @@ pub(crate) fn comparisons(analysis: &Analysis, out: &mut dyn Write) -> io::Resul
             let test = contrast.test;
             rows.cell(arm).texts([&*baseline.label, &measure, &format!("{prefix}mean_difference")]);
             rows.estimate(contrast.difference, Number).value(contrast.pairing == Pairing::Paired);
-            rows.optional(test.map(|test| Number::plotted(test.adjusted_p)))
-                .optional(test.map(|test| test.outcome.word()));
+            let verdict = test.map(|test| test.outcome.word()).filter(|_| unequal.is_empty());
+            rows.optional(test.map(|test| Number::plotted(test.adjusted_p))).optional(verdict);
             rows.optional(test.and_then(|test| test.seeds_to_settle).map(Number)).texts([&*unequal]).end()?;
             if let Some(improvement) = contrast.improvement {
                 rows.cell(arm).texts([&*baseline.label, &measure, &format!("{prefix}probability_of_improvement")]);

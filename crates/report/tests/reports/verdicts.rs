@@ -60,7 +60,10 @@ fn a_grids_best_cell_is_scored_on_seeds_that_did_not_choose_it() {
     }
     let report = scores(designs, 8, |place, seed| if place == 3 && seed % 2.0 == 0.0 { 100.0 } else { place as f64 });
     assert_eq!(report.numbers("summary.csv", &["tuned[rate=2,period=10]", "held_out_mean"], "estimate"), [3.0]);
-    assert_eq!(report.numbers("comparisons.csv", &["plain", "final_return", "held_out_mean_difference"], "estimate"), [3.0]);
+    assert_eq!(
+        report.numbers("comparisons.csv", &["plain", "final_return", "held_out_mean_difference"], "estimate"),
+        [3.0]
+    );
     assert_eq!(report.rows("runs.csv", &["tuned[rate=1,period=20]"])[0]["period"], "20");
 }
 

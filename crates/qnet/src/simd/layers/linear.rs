@@ -76,9 +76,11 @@ impl Linear {
         });
     }
 
-    /// The backward pass: the gradient of the weights, and the deltas of the inputs.
+    /// The backward pass: the gradient of the weights, and the deltas of the inputs. Where a ReLU follows at once,
+    /// `shortcuts::live_units` or `shortcuts::merged_head` computes the same with less work.
     #[inline(always)]
     pub fn backward(&mut self, level: SimdLevel, deltas: Scalars, inputs: &mut Signal) {
+        // The optimiser visits only the rows that are marked as having had a gradient.
         self.weights.learnt.touch_all();
         let (weights, gradient) = self.weights.with_gradient();
         backward_through(level, deltas, weights, gradient, inputs);
