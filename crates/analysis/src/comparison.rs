@@ -11,7 +11,7 @@ const ALL_PAIRS_UP_TO: usize = 4;
 /// One arm against another.
 #[derive(Clone, Debug)]
 pub struct Comparison<'a> {
-    /// The arm's runs, and the baseline's. Both are held out if either is.
+    /// The arm's runs, and the baseline's. Where they could be paired, both are held out if either is.
     pub samples: [Sample<'a>; 2],
     /// Their places in the list that they were taken from.
     pub places: [usize; 2],
@@ -109,12 +109,15 @@ impl<'a> Comparison<'a> {
 
     /// Whether only the odd seeds count.
     pub fn is_held_out(&self) -> bool {
-        self.samples[0].is_held_out
+        self.samples.iter().any(|sample| sample.is_held_out)
     }
 
     fn new(study: &'a Study, all: &[Sample<'a>], places: [usize; 2], measures: &[Measure<'a>]) -> Option<Self> {
-        let is_held_out = places.iter().any(|&place| all[place].is_held_out);
-        let samples = places.map(|place| Sample { is_held_out, ..all[place] });
+        let mut samples = places.map(|place| all[place]);
+        if samples.iter().all(|sample| sample.cell.is_ours) {
+            let is_held_out = samples.iter().any(|sample| sample.is_held_out);
+            samples = samples.map(|sample| Sample { is_held_out, ..sample });
+        }
         let contrasts: Vec<_> = measures.par_iter().filter_map(|&measure| contrast(study, samples, measure)).collect();
         contrasts.first().filter(|first| first.measure == study.measure())?;
         Some(Self { samples, places, contrasts, inequalities: conditions::between(samples, study.measure()) })
@@ -184,7 +187,7 @@ pub(crate) fn test(study: &Study, comparisons: &mut [Comparison]) {
     let mut contrasts = Vec::new();
     for Comparison { samples, contrasts: own, .. } in comparisons {
         // Only half the seeds count where the other half chose a cell.
-        let seeds_per_run = if samples[0].is_held_out { 2.0 } else { 1.0 };
+        let seeds_per_run = if samples.iter().any(|sample| sample.is_held_out) { 2.0 } else { 1.0 };
         let runs = samples[0].size().min(samples[1].size()) as f64;
         let own = own.iter_mut().filter(|contrast| tested.contains(&contrast.measure));
         contrasts.extend(own.map(|contrast| (contrast, seeds_per_run, runs)));
