@@ -1,6 +1,8 @@
 //! Tests of the real `qsweep` binary, each in a folder of its own, and of the library.
 
 mod checkpoints;
+mod compare;
+mod compare_real;
 mod damage;
 mod docs;
 mod experiments;

@@ -13,6 +13,7 @@ mod piece;
 mod reading;
 mod runs;
 mod sheet;
+mod torn;
 mod walk;
 
 use std::fmt::Display;
@@ -113,6 +114,9 @@ pub trait Host: Sync {
         None
     }
 
+    /// Says how much there is to read.
+    fn begin(&self, _files: usize, _bytes: u64) {}
+
     /// Says that this many of the files have been read. An error stops the reading.
     fn progress(&self, _read: usize, _files: usize) -> Result<(), Error> {
         Ok(())
@@ -157,8 +161,12 @@ pub fn read(paths: &[PathBuf], options: &Options, host: &dyn Host) -> Result<(St
             None => files.extend(walk::files(source, path, &mut remarks)?),
         }
     }
-    let pieces = formats::read_all(&files, options, host, &mut remarks)?;
-    let named = naming::name(pieces, paths, pattern.as_ref(), &mut remarks)?;
+    if files.is_empty() {
+        formats::results::check_options(&found, options)?;
+    }
+    let namer = naming::Namer::new(paths, &files, pattern);
+    let pieces = formats::read_all(&files, &namer, options, host, &mut remarks)?;
+    let named = namer.name(pieces, &mut remarks)?;
     found.extend(runs::assemble(named, options.budget, &mut remarks)?);
     arrange::study(found, paths, remarks)
 }

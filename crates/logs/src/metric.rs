@@ -66,11 +66,17 @@ impl Metric {
 
     /// What it measures, in words that are equal for metrics that can be compared.
     pub fn meaning(&self) -> &str {
-        match RETURNS.iter().any(|known| plain(known) == plain(&self.name)) {
-            _ if self.is_evaluation => "returns in evaluation",
+        match self.is_return() {
+            true if self.is_evaluation => "returns in evaluation",
             true => "returns in training",
             false => &self.name,
         }
+    }
+
+    /// Whether its name says that it is a return.
+    pub fn is_return(&self) -> bool {
+        let own = plain(&self.name);
+        RETURNS.iter().any(|known| plain(known) == own) || sounds_like_a_return(&own)
     }
 
     /// Whether SB3 has already averaged it over the last 100 episodes.

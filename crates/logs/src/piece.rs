@@ -73,6 +73,15 @@ impl<'a> Piece<'a> {
         self.runs.iter().map(points).sum()
     }
 
+    /// Why it is passed over for a better piece, which may be a log of training.
+    pub fn why_second(&self, is_beside_training: bool) -> &'static str {
+        if self.metric.is_evaluation && is_beside_training {
+            "an evaluation log, which is not a run"
+        } else {
+            "another log of a run that is read"
+        }
+    }
+
     /// Where several pieces describe one run, the least is used.
     pub fn rank(&self) -> (bool, Format, u8) {
         (self.metric.is_evaluation, self.format, self.metric.rank)

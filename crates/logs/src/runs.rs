@@ -37,6 +37,7 @@ pub fn assemble(named: Vec<Named>, budget: Option<u64>, remarks: &mut Remarks) -
     arms.iter_mut().for_each(|arm| arm.keep_best(remarks));
     arms.retain(|arm| !arm.runs.is_empty());
     check_one_kind(&arms)?;
+    remarks.notes.extend(about_metrics(&arms));
     let mut empty = Vec::new();
     let found = arms.into_iter().map(|arm| arm.score(budget, &mut empty, remarks)).collect::<Result<Vec<_>, _>>()?;
     if !empty.is_empty() {
@@ -83,6 +84,21 @@ fn content_of(piece: &Piece) -> String {
         (_, Some((_, Content::Score(_)))) => format!("`{name}`, a row per run"),
         _ => format!("`{name}`"),
     }
+}
+
+/// Notes for the metrics that are not what the report takes them for, the returns of single episodes.
+fn about_metrics(arms: &[Arm]) -> Vec<String> {
+    let is_log = |piece: &&Piece| matches!(piece.runs.first(), Some((_, Content::Log(_))));
+    let firsts = arms.iter().filter_map(|arm| arm.runs[0].1.first()).filter(is_log);
+    let note = |piece: &Piece| {
+        let name = &piece.metric.name;
+        if piece.metric.is_running_mean() {
+            Some(format!("`{name}` is a running mean of the last 100 episodes, so it lags behind their returns."))
+        } else {
+            (!piece.metric.is_return()).then(|| format!("In this report, \"return\" stands for `{name}`."))
+        }
+    };
+    distinct(firsts.filter_map(note))
 }
 
 /// Refuses logs of different kinds that may be of the very same runs, or that would be mixed in one arm.
@@ -136,12 +152,7 @@ impl Arm<'_> {
             let best = pieces.iter().min_by_key(|piece| (piece.points() == 0, piece.rank())).map(Piece::rank);
             let is_second = |piece: &mut Piece| Some(piece.rank()) != best || (trains && piece.metric.is_evaluation);
             for piece in pieces.extract_if(.., is_second) {
-                let reason = if piece.metric.is_evaluation {
-                    "an evaluation log, which is not a run"
-                } else {
-                    "another log of a run that is read"
-                };
-                remarks.skipped.push((piece.file.path.clone(), reason.into()));
+                remarks.skipped.push((piece.file.path.clone(), piece.why_second(trains).into()));
             }
         }
         self.runs.retain(|(_, pieces)| !pieces.is_empty());

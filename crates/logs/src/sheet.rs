@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use csv::StringRecord;
 use qsweep_core::text::{list, read_file, unguard};
 
-use crate::Error;
 use crate::metric::plain;
 use crate::number::{self, DecimalMark};
+use crate::{Error, torn};
 
 const MOST_MEBIBYTES: u64 = 256;
 /// The header must be among this many first lines, and no longer than this many bytes.
@@ -104,7 +104,10 @@ impl Sheet {
                 Error::on_line(path, line_at(&text, end - 1), cause + "; name them with `--column ROLE=NAME`")
             }
             None if text.trim().is_empty() => Error::in_file(path, "the file is empty"),
-            None => Error::in_file(path, "there is no header with names between commas, semicolons or tabs"),
+            None => Error::in_file(
+                path,
+                "there is no header with two or more names, such as `episode,return` or `arm,score`",
+            ),
         })
     }
 
@@ -159,25 +162,22 @@ impl Sheet {
     /// Drops the last row of a log if the writer may have been stopped within it, and says so.
     ///
     /// A file can also just lack its last line end. The row then stays if it has all its fields, and the last of them
-    /// is quoted, is not read, or has the form of those above it.
-    pub fn drop_torn_row(&mut self, is_read: impl Fn(Column) -> bool) -> bool {
-        let mut lines = self.text[self.body..].rsplit('\n');
-        let last = lines.next().unwrap_or_default();
-        let fields =
-            |line: &str| reader(line, self.separator).records().next().and_then(Result::ok).unwrap_or_default();
-        let form = |line: &str| {
-            fields(line).iter().next_back().map(|field| field.replace(|letter: char| letter.is_ascii_digit(), "0"))
-        };
-        let is_closed = last.matches('"').count().is_multiple_of(2);
-        let has_all = is_closed && fields(last).len() >= self.header.len();
-        let is_like_the_rest =
-            lines.filter(|line| !line.trim().is_empty()).take(3).all(|line| form(line) == form(last));
-        let is_whole = has_all && (last.ends_with('"') || !is_read(Column(self.header.len() - 1)) || is_like_the_rest);
-        let is_torn = !is_whole && !last.trim().is_empty();
-        if is_torn {
+    /// is quoted, is not read, or is shown to be whole by the rows above. `axis` counts steps or episodes.
+    pub fn drop_torn_row(&mut self, is_read: impl Fn(Column) -> bool, axis: Option<Column>) -> bool {
+        let rows = &self.text[self.body..];
+        let (above, last) = rows.rsplit_once('\n').unwrap_or(("", rows));
+        if last.trim().is_empty() {
+            return false;
+        }
+        let record = reader(last, self.separator).records().flatten().next().unwrap_or_default();
+        let has_all = last.matches('"').count().is_multiple_of(2) && record.len() >= self.header.len();
+        let above = reader(above, self.separator).into_records().flatten();
+        let is_unread = !is_read(Column(self.header.len() - 1));
+        let is_whole = has_all && (last.ends_with('"') || is_unread || torn::ends_whole(&record, above, axis));
+        if !is_whole {
             self.text.truncate(self.text.len() - last.len());
         }
-        is_torn
+        !is_whole
     }
 
     /// Visits each row but blank ones and repeats of the header, until an error.
@@ -261,11 +261,13 @@ impl Row<'_> {
 
     /// `None` where a logger has written nothing, or the mean of no episodes.
     pub fn logged_number(&self, numbers: Numbers) -> Result<Option<f64>, Error> {
-        self.optional_number(Some(numbers).filter(|numbers| !self.field(numbers.0).eq_ignore_ascii_case("nan")))
+        let is_missing = ["nan", "na"].iter().any(|word| self.field(numbers.0).eq_ignore_ascii_case(word));
+        self.optional_number((!is_missing).then_some(numbers))
     }
 
-    pub fn is_comment(&self) -> bool {
-        self.field(Column(0)).starts_with('#')
+    /// Whether it is the line of JSON that starts a monitor file.
+    pub fn is_preamble(&self) -> bool {
+        self.field(Column(0)).starts_with("#{")
     }
 
     pub fn count(&self, column: Column, at_most: u64) -> Result<u64, Error> {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use qsweep_analysis::Study;
 use qsweep_core::Cancel;
 use qsweep_core::settings::{Table, nearest};
-use qsweep_core::text::distinct;
+use qsweep_core::text::{count, distinct};
 use qsweep_logs::Host;
 
 use crate::reporting::{load_cut, present, put};
@@ -16,6 +16,8 @@ use crate::training::thread_pool;
 use crate::{Error, Listener, Outcome, Registry, ReportOptions};
 
 const PROGRESS_PERIOD: Duration = Duration::from_secs(2);
+/// From this size on, reading takes long enough to say that it has begun.
+const MANY_BYTES: u64 = 10_000_000;
 
 /// How to read and judge other tools' results.
 #[derive(Clone, Debug)]
@@ -63,6 +65,12 @@ impl Host for Reader<'_> {
         let store = Store::of(folder);
         let is_ours = store.holds_a_sweep() || store.comparison().is_ok_and(|comparison| comparison.is_some());
         is_ours.then(|| load_cut(folder, budget).map_err(|error| qsweep_logs::Error(error.to_string())))
+    }
+
+    fn begin(&self, files: usize, bytes: u64) {
+        if bytes >= MANY_BYTES {
+            self.listener.remark(&format!("Reading {} MB in {}.", bytes / 1_000_000, count(files, "file")));
+        }
     }
 
     fn progress(&self, read: usize, files: usize) -> Result<(), qsweep_logs::Error> {

@@ -4,7 +4,7 @@ use candle_core::DType;
 use candle_core::npy::NpzTensors;
 use qsweep_analysis::Log;
 
-use super::Unread;
+use super::{LAST_POSITION, Unread};
 use crate::metric::{self, Metric};
 use crate::number::check_size;
 use crate::piece::{Format, Piece};
@@ -32,7 +32,8 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
     for (step, &mean) in steps.iter().zip(&means) {
         check_size(mean).map_err(|cause| Error::in_file(&file.path, format!("the result at step {step} {cause}")))?;
     }
-    let log = Log { positions: steps.iter().map(|&step| step as u64).collect(), values: means, ..Log::default() };
+    let positions = steps.iter().map(|&step| (step as u64).min(LAST_POSITION)).collect();
+    let log = Log { positions, values: means, ..Log::default() };
     let name = file.path.file_stem().unwrap_or_default().to_string_lossy().into();
     Ok(vec![Piece { name, ..Piece::of_log(file, Format::Evaluations, metric, log) }])
 }

@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Read};
 use prost::Message;
 use qsweep_analysis::Log;
 
-use super::{MOST_POINTS, Unread, cut_off_note, too_many_points};
+use super::{LAST_POSITION, MOST_POINTS, Unread, too_many_points};
 use crate::metric::{self, Metric};
 use crate::number::check_size;
 use crate::piece::{Format, Piece};
@@ -127,7 +127,7 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
             }
             // Loggers write NaN for the mean of no episodes.
             if let Some(log) = logs.get_mut(&value.tag).and_then(Option::as_mut).filter(|_| !number.is_nan()) {
-                log.positions.push(step.max(0) as u64);
+                log.positions.push((step.max(0) as u64).min(LAST_POSITION));
                 log.values.push(number);
                 if log.values.len() > MOST_POINTS {
                     return Err(fault(&too_many_points()).into());
@@ -136,7 +136,7 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
         }
     }
     if position != size && notes.is_empty() {
-        notes.push(cut_off_note(file));
+        notes.push(format!("{} was cut off in mid-write, and is read up to there.", file.path.display()));
     }
     let metric = metric::choose(logs.keys().map(String::as_str), options)?;
     let log = logs.into_iter().find(|(tag, _)| tag.trim() == metric.name).and_then(|(_, log)| log).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use qsweep_analysis::Log;
 
-use super::{Unread, cut_off_note};
+use super::{Unread, torn_row_note};
 use crate::metric::{self, Metric};
 use crate::piece::{Clock, Format, Piece};
 use crate::sheet::Sheet;
@@ -31,13 +31,13 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
         if options.wanted_metric().is_some() {
             metric = metric::choose(sheet.header.iter().map(String::as_str), options)?;
         }
-        notes.extend(sheet.drop_torn_row(|_| true).then(|| cut_off_note(file)));
+        notes.extend(sheet.drop_torn_row(|_| true, None).then(|| torn_row_note(file)));
         let value = sheet.numbers(sheet.required(&[&metric.name])?);
         let length = sheet.required(&["l"])?;
         let time = sheet.column(&["t"])?.map(|column| sheet.numbers(column));
         sheet.for_each_row(|row| {
             // A resumed run may have written its first line again.
-            if !row.is_comment() {
+            if !row.is_preamble() {
                 let steps = row.count(length, u32::MAX.into())?;
                 log.positions.push(log.positions.last().unwrap_or(&0) + steps);
                 log.lengths.push(steps as u32);

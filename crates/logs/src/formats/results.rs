@@ -5,12 +5,13 @@ use std::io::Read;
 use std::path::Path;
 
 use qsweep_analysis::{Cell, CellDesign, Curve, CurveKind, Estimate, Measure, Point, Quantity, Question, Run, Study};
+use qsweep_core::settings::nearest;
 use qsweep_core::text::distinct;
 use qsweep_core::{Budget, Level};
 
 use crate::arrange::{MOST_CELLS, MOST_RUNS, too_many};
 use crate::sheet::{Column, Row, Sheet};
-use crate::{Error, Host, Options};
+use crate::{Error, Found, Host, Options};
 
 const RUNS_FILE: &str = "runs.csv";
 /// The column that no other table has.
@@ -29,10 +30,33 @@ pub fn open(path: &Path, options: &Options, host: &dyn Host) -> Result<Option<St
         }
         None => read(&table)?,
     };
+    let is_unscored = |cell: &&Cell| {
+        !cell.design.stop_when_solved && cell.runs.iter().any(|run| run.get(Measure::Final(Quantity::Return)).is_none())
+    };
+    if let Some((budget, cell)) = options.budget.zip(study.cells.iter().find(is_unscored)) {
+        let cause =
+            format!("a run of `{}` ends no episode in the last fifth of `--budget {budget}`", cell.design.label);
+        return Err(Error::in_file(path, cause));
+    }
     let measure =
         options.wanted_metric().filter(|name| study.measures().iter().any(|measure| measure.column() == *name));
     let measure = measure.map_or_else(|| study.question.measure.clone(), String::from);
     Ok(Some(Study { question: Question { measure, ..study.question }, ..study }))
+}
+
+/// Where there are only results folders, refuses the options that would have no effect.
+pub fn check_options(found: &[Found], options: &Options) -> Result<(), Error> {
+    let Some(first) = found.first() else { return Ok(()) };
+    let cause = match options.wanted_metric() {
+        Some(name) if found.iter().all(|found| found.measure != name) => {
+            let is_known = |measure: &Measure| first.cell.runs.iter().any(|run| run.get(*measure).is_some());
+            let known = Vec::from_iter(Measure::all(&first.cell.design.recorded).filter(is_known).map(Measure::column));
+            format!("there is no measure `{name}`; {}", nearest(name, known.iter().map(String::as_str)))
+        }
+        _ if options.pattern.is_some() => "a results folder names its own arms, so `--pattern` has no use".into(),
+        _ => return Ok(()),
+    };
+    Err(Error::in_file(&first.files[0], cause))
 }
 
 fn has_mark(table: &Path) -> bool {
@@ -50,14 +74,15 @@ fn read(path: &Path) -> Result<Study, Error> {
         return Err(Error::in_file(path, "there are no rows under the header"));
     }
     let beside = |name| Some(path.with_file_name(name)).filter(|other| path.ends_with(RUNS_FILE) && other.is_file());
-    let (measure, is_partial) = beside("summary.csv").map_or(Ok((None, false)), |path| read_summary(&path))?;
+    let Summary { measure, is_partial, mut solvable } =
+        beside("summary.csv").map_or(Ok(Summary::default()), |path| read_summary(&path))?;
     let has_scores = cells[0].runs[0].get(Measure::Score).is_some();
     let measure = measure.unwrap_or_else(|| if has_scores { "score" } else { "mean_return" }.into());
     let has_solved = |cell: &&Cell| cell.runs.iter().any(|run| run.get(Measure::Solved) == Some(1.0));
-    let solved_somewhere: HashSet<_> = cells.iter().filter(has_solved).map(|cell| cell.design.env.clone()).collect();
+    solvable.extend(cells.iter().filter(has_solved).map(|cell| cell.design.env.clone()));
     for Cell { design, runs, .. } in &mut cells {
-        design.solvable =
-            solved_somewhere.contains(&design.env) || Measure::named(&measure).is_some_and(Measure::needs_success);
+        design.solvable = (solvable.contains(&design.env) && runs[0].get(Measure::Solved).is_some())
+            || Measure::named(&measure).is_some_and(Measure::needs_success);
         let stopped_early = |run: &Run| {
             let length = if matches!(design.budget, Budget::Steps(_)) { run.steps } else { run.episodes };
             run.get(Measure::Solved) == Some(1.0) && length.is_some_and(|length| length < run.span)
@@ -172,19 +197,30 @@ fn restore_grid(design: &mut CellDesign, sheet: &Sheet, row: &Row) {
     }
 }
 
-/// The main measure, which comes first, and whether the sweep was partial.
-fn read_summary(path: &Path) -> Result<(Option<String>, bool), Error> {
+/// What only `summary.csv` tells.
+#[derive(Default)]
+struct Summary {
+    /// The main measure, which comes first.
+    measure: Option<String>,
+    is_partial: bool,
+    /// The environments that have a rule for solving, even if no run met it.
+    solvable: HashSet<String>,
+}
+
+fn read_summary(path: &Path) -> Result<Summary, Error> {
     let sheet = Sheet::open(path, &["measure"])?;
+    let env = sheet.required(&["env"])?;
     let measure = sheet.required(&["measure"])?;
     let note = sheet.required(&["note"])?;
-    let mut main = None;
-    let mut is_partial = false;
+    let mut summary = Summary::default();
     sheet.for_each_row(|row| {
-        main = main.take().or(Measure::named(row.field(measure)).map(Measure::column));
-        is_partial |= row.field(note).contains("partial");
+        let measure = Measure::named(row.field(measure));
+        summary.measure = summary.measure.take().or(measure.map(Measure::column));
+        summary.is_partial |= row.field(note).contains("partial");
+        summary.solvable.extend((measure == Some(Measure::Solved)).then(|| row.exact(env).into()));
         Ok(())
     })?;
-    Ok((main, is_partial))
+    Ok(summary)
 }
 
 fn read_curves(path: &Path, cells: &mut [Cell], places: &Places) -> Result<(), Error> {

@@ -38,11 +38,9 @@ fn template(trail: &Trail, place: usize, halves: Option<[&str; 2]>, whole: &str)
             let name = if words.rest.is_empty() { name.clone() } else { name.replacen(&words.rest, "{arm}", 1) };
             name.rsplit_once(worker).map_or(sign.into(), |(before, after)| format!("{before}{sign}{after}"))
         }
-        (Some([for_stem, for_number]), None) if !number.is_empty() => {
+        (Some([for_stem, for_number]), None) if !number.is_empty() && !stem.is_empty() => {
             let between = &words.rest[stem.len()..words.rest.len() - number.len()];
-            // Without a separator, only the letters themselves show where the number starts.
-            let start = if between.is_empty() { stem } else { for_stem };
-            name.replacen(&words.rest, &format!("{start}{between}{for_number}"), 1)
+            name.replacen(&words.rest, &format!("{for_stem}{between}{for_number}"), 1)
         }
         _ if name.contains(&words.rest) => name.replacen(&words.rest, whole, 1),
         _ => whole.into(),
@@ -78,6 +76,7 @@ pub fn same_run(first: &Trail, second: &Trail) -> Doubt {
     let name = &first.path[place];
     let sign = match name.matches("__").count() {
         3.. if first.words[place].time.is_some() => "{env}__{arm}__{seed}__{seed}".into(),
+        _ if name.starts_with("run-") && name.contains("-tag-") => "run-{arm}-tag-{seed}.csv".into(),
         _ if first.words[place].rest.is_empty() || !name.starts_with(&first.words[place].rest) => "{seed}".into(),
         _ => format!(
             "{{arm}}{}{{seed}}",
@@ -106,7 +105,9 @@ impl Doubt {
             let runs = Vec::from_iter(runs);
             let arms =
                 runs.chunk_by(|a, b| a.0 == b.0).map(|runs| format!("{} ({})", runs[0].0, count(runs.len(), "run")));
-            Some((option("pattern", &text), format!("gives {}", list(arms, 4))))
+            let unmatched = names.iter().filter(|name| name.is_err()).count();
+            let rest = if unmatched > 0 { format!(", and leaves out {}", count(unmatched, "log")) } else { "".into() };
+            Some((option("pattern", &text), format!("gives {}{rest}", list(arms, 4))))
         };
         let mut readings: Vec<_> = self.patterns.into_iter().filter_map(reading).collect();
         readings.dedup();

@@ -3,7 +3,7 @@
 //! Each name on a piece's path is taken apart. Seeds, times and environments are taken out, and so are words such
 //! as `logs`. What is left is the arm, unless `doubts` finds that it could be read in another way.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use qsweep_core::text::distinct;
 
@@ -63,6 +63,14 @@ fn key(home: &[Words]) -> String {
     format!("{home:?}")
 }
 
+/// Makes one id of the folders `ALE` and `Pong-v5`.
+fn join_namespace(words: &mut [Words]) {
+    let place = words.iter().position(|words| words::NAMESPACES.contains(&words.rest.as_str()));
+    if let Some([namespace, Words { env: Some(env), .. }, ..]) = place.map(|place| &mut words[place..]) {
+        *env = format!("{}/{env}", std::mem::take(&mut namespace.rest));
+    }
+}
+
 fn trails<'a>(pieces: &'a [Piece<'a>], roots: &Roots, envs: &[String]) -> Vec<Trail<'a>> {
     // Where the given folders have names of their own, what lies above them does not matter.
     let own_names: Vec<_> = roots.folders.iter().filter_map(|folder| folder.last()).collect();
@@ -89,12 +97,12 @@ fn trails<'a>(pieces: &'a [Piece<'a>], roots: &Roots, envs: &[String]) -> Vec<Tr
             file.worker = Some(std::mem::take(&mut file.rest));
         }
         if let (Format::Monitor, [.., folder, _]) = (piece.format, &mut words[..])
-            && let as_worker @ Words { worker: Some(_), .. } = Words::of(&folder.rest, &[], false, true)
-            && as_worker.rest.is_empty()
+            && let Some(worker) = words::worker_of_folder(&folder.rest)
         {
-            folder.worker = as_worker.worker;
+            folder.worker = Some(worker);
             folder.rest.clear();
         }
+        join_namespace(&mut words);
         Trail { piece, path, words }
     };
     pieces.iter().map(trail).collect()
@@ -107,18 +115,12 @@ pub(super) fn names(pieces: &[Piece], roots: &Roots) -> Result<Vec<Result<Name, 
     let is_second = second_logs(&trails);
     let mut used: Vec<&mut Trail> =
         trails.iter_mut().zip(&is_second).filter(|(_, second)| !**second).map(|(trail, _)| trail).collect();
-    let found =
-        settle_workers(&mut used).and_then(|()| settle_numbers(&mut used)).and_then(|()| name_all(&used, roots, &envs));
+    let settled = [settle_workers, settle_bare_numbers, settle_counts].iter().try_for_each(|settle| settle(&mut used));
+    let found = settled.and_then(|()| name_all(&used, roots, &envs));
     let mut names = found.map_err(|doubt| doubt.into_error(pieces, roots))?.into_iter();
-    let reason = |piece: &Piece| {
-        if piece.metric.is_evaluation {
-            "an evaluation log, which is not a run"
-        } else {
-            "another log of a run that is read"
-        }
-    };
+    let trains = pieces.iter().any(|piece| !piece.metric.is_evaluation);
     let name = |(piece, is_second): (&Piece, bool)| {
-        if is_second { Err(reason(piece)) } else { Ok(names.next().unwrap_or_default()) }
+        if is_second { Err(piece.why_second(trains)) } else { Ok(names.next().unwrap_or_default()) }
     };
     Ok(pieces.iter().zip(is_second).map(name).collect())
 }
@@ -210,13 +212,37 @@ fn settle_workers(trails: &mut [&mut Trail]) -> Result<(), Doubt> {
     Ok(())
 }
 
-/// Where no word marks a seed, a bare number is one, and so is the count in `DQN_1`, `DQN_2`.
-fn settle_numbers(trails: &mut [&mut Trail]) -> Result<(), Doubt> {
-    for trail in trails.iter_mut().filter(|trail| trail.seed().is_none()) {
-        if let Some(words) = trail.words.iter_mut().rfind(|words| is_number(&words.rest)) {
+/// In ascending order, each once.
+fn sorted_numbers<'t>(texts: impl Iterator<Item = &'t str>) -> Vec<u64> {
+    Vec::from_iter(texts.map(|text| text.parse().unwrap_or(u64::MAX)).collect::<BTreeSet<_>>())
+}
+
+/// Whether ascending numbers follow each other, but for one missing in five.
+fn count_up(numbers: &[u64]) -> bool {
+    let missing = numbers[numbers.len() - 1] - numbers[0] - (numbers.len() as u64 - 1);
+    missing <= numbers.len() as u64 / 4
+}
+
+/// Where no word marks a seed, bare numbers that count up are seeds. `64`, `128` and `256` may well be settings.
+fn settle_bare_numbers(trails: &mut [&mut Trail]) -> Result<(), Doubt> {
+    let place_of = |trail: &Trail| trail.words.iter().rposition(|words| is_number(&words.rest));
+    let key_of = |trail: &Trail| Some(key(&trail.words[..place_of(trail).filter(|_| trail.seed().is_none())?]));
+    for mut group in alike(trails, key_of) {
+        let place = place_of(group[0]).unwrap_or_default();
+        // The RL Zoo counts an environment's runs, as in `CartPole-v1_7`.
+        let is_counted = group.iter().all(|trail| trail.words[place].env.is_some());
+        if !is_counted && !count_up(&sorted_numbers(group.iter().map(|trail| trail.words[place].rest.as_str()))) {
+            return Err(doubts::runs_or_arms(group[0], place));
+        }
+        for words in group.iter_mut().map(|trail| &mut trail.words[place]) {
             words.seed = Some((0, std::mem::take(&mut words.rest)));
         }
     }
+    Ok(())
+}
+
+/// The count in SB3's `DQN_1`, `DQN_2` tells runs apart.
+fn settle_counts(trails: &mut [&mut Trail]) -> Result<(), Doubt> {
     let key_of = |trail: &Trail| {
         let place = trail.last_rest()?;
         let (stem, number) = numbered(&trail.words[place].rest);
@@ -225,11 +251,8 @@ fn settle_numbers(trails: &mut [&mut Trail]) -> Result<(), Doubt> {
     };
     for mut group in alike(trails, key_of) {
         let place = group[0].last_rest().unwrap_or_default();
-        let number = |trail: &&mut Trail| numbered(&trail.words[place].rest).1.parse().unwrap_or(u64::MAX);
-        let mut numbers: Vec<u64> = group.iter().map(number).collect();
-        numbers.sort_unstable();
-        numbers.dedup();
-        let counts_up = numbers[0] <= 1 && numbers.array_windows().all(|[a, b]| a + 1 == *b);
+        let numbers = sorted_numbers(group.iter().map(|trail| numbered(&trail.words[place].rest).1));
+        let counts_up = numbers[0] <= 1 && count_up(&numbers);
         let has_own_seeds = group.iter().any(|trail| trail.words[place..].iter().any(|words| words.seed.is_some()));
         let may_be_workers =
             place + 1 == group[0].words.len() && numbers.len() > 1 && were_side_by_side(&group) == Some(true);

@@ -11,10 +11,12 @@ pub use pattern::Pattern;
 pub use words::is_run_name;
 
 use crate::piece::Piece;
+use crate::walk::File;
 use crate::{Error, Remarks};
 
 /// Starts the name of a piece that is one of several runs within its file.
 pub const WITHIN_FILE: char = '/';
+pub const UNMATCHED: &str = "not matched by the pattern";
 
 /// What a piece is part of. Pieces with equal names are one run, unless they have seeds of their own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,14 +54,14 @@ pub fn whole(path: &Path) -> PathBuf {
 }
 
 impl<'a> Roots<'a> {
-    fn new(given: &'a [PathBuf], pieces: &[Piece]) -> Self {
+    fn new(given: &'a [PathBuf], files: &[File]) -> Self {
         let folder = |path: &PathBuf| {
             let mut names = names_in(&whole(path));
             names.truncate(names.len() - usize::from(!path.is_dir()));
             names
         };
         let folders: Vec<_> = given.iter().map(folder).collect();
-        let mut used: Vec<_> = pieces.iter().map(|piece| piece.file.source).collect();
+        let mut used: Vec<_> = files.iter().map(|file| file.source).collect();
         used.dedup();
         let first = used.first().map_or(&[][..], |&source| &folders[source]);
         let in_common = |&source: &usize| folders[source].iter().zip(first).take_while(|(a, b)| a == b).count();
@@ -67,12 +69,15 @@ impl<'a> Roots<'a> {
         Self { given, folders, shared }
     }
 
-    /// The names that lead to a piece's file from the given path, the file's own included.
+    /// The names that lead to a file from the given path, the file's own included.
+    fn inside_to(&self, file: &File) -> Vec<String> {
+        let inner = file.path.strip_prefix(&self.given[file.source]).ok().filter(|_| !file.is_given);
+        names_in(inner.or(file.path.file_name().map(Path::new)).unwrap_or(&file.path))
+    }
+
+    /// The same for a piece. A run's name within a file takes the place of the file's.
     fn inside(&self, piece: &Piece) -> Vec<String> {
-        let path = &piece.file.path;
-        let inner = path.strip_prefix(&self.given[piece.file.source]).ok().filter(|_| !piece.file.is_given);
-        let mut names = names_in(inner.or(path.file_name().map(Path::new)).unwrap_or(path));
-        // A run's name within a file takes the place of the file's.
+        let mut names = self.inside_to(piece.file);
         if let Some((last, run)) = names.last_mut().zip(piece.name.strip_prefix(WITHIN_FILE)) {
             *last = run.into();
         }
@@ -83,29 +88,46 @@ impl<'a> Roots<'a> {
     fn below_shared(&self, piece: &Piece) -> Vec<String> {
         [&self.folders[piece.file.source][self.shared..], &self.inside(piece)].concat()
     }
+
+    /// A path from within the given one, from that one's own name, and from the folder that holds them all.
+    fn ways_to(&self, file: &File, inside: &[String]) -> [String; 3] {
+        let folder = &self.folders[file.source];
+        [folder.len(), folder.len().saturating_sub(1), self.shared]
+            .map(|start| [&folder[start..], inside].concat().join("/"))
+    }
 }
 
-pub fn name<'a>(
-    pieces: Vec<Piece<'a>>,
-    paths: &[PathBuf],
-    pattern: Option<&Pattern>,
-    remarks: &mut Remarks,
-) -> Result<Vec<Named<'a>>, Error> {
-    let roots = Roots::new(paths, &pieces);
-    let mut pieces = pieces;
-    pieces
-        .iter_mut()
-        .for_each(|piece| piece.metric.is_evaluation |= habits::is_evaluation(&roots.inside(piece), piece));
-    let names = match pattern {
-        Some(pattern) => pattern.names(&pieces, &roots)?,
-        None => habits::names(&pieces, &roots)?,
-    };
-    let mut named = Vec::new();
-    for (piece, name) in pieces.into_iter().zip(names) {
-        match name {
-            Ok(name) => named.push(Named { name, piece }),
-            Err(reason) => remarks.skipped.push((piece.file.path.clone(), reason.into())),
-        }
+/// Names pieces by the pattern, or else by habit.
+pub struct Namer<'a> {
+    roots: Roots<'a>,
+    pattern: Option<Pattern>,
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(paths: &'a [PathBuf], files: &[File], pattern: Option<Pattern>) -> Self {
+        Self { roots: Roots::new(paths, files), pattern }
     }
-    Ok(named)
+
+    /// Whether a file could get a name at all.
+    pub fn admits(&self, file: &File) -> bool {
+        self.pattern.as_ref().is_none_or(|pattern| pattern.admits(file, &self.roots))
+    }
+
+    pub fn name<'p>(&self, mut pieces: Vec<Piece<'p>>, remarks: &mut Remarks) -> Result<Vec<Named<'p>>, Error> {
+        for piece in &mut pieces {
+            piece.metric.is_evaluation |= habits::is_evaluation(&self.roots.inside(piece), piece);
+        }
+        let names = match &self.pattern {
+            Some(pattern) => pattern.names(&pieces, &self.roots)?,
+            None => habits::names(&pieces, &self.roots)?,
+        };
+        let mut named = Vec::new();
+        for (piece, name) in pieces.into_iter().zip(names) {
+            match name {
+                Ok(name) => named.push(Named { name, piece }),
+                Err(reason) => remarks.skipped.push((piece.file.path.clone(), reason.into())),
+            }
+        }
+        Ok(named)
+    }
 }

@@ -3,9 +3,10 @@
 use qsweep_core::text::{distinct, printable};
 use regex_lite::Regex;
 
-use super::{Name, Roots, habits};
+use super::{Name, Roots, UNMATCHED, habits, words};
 use crate::Error;
 use crate::piece::{Format, Piece};
+use crate::walk::File;
 
 const LONGEST: usize = 1000;
 
@@ -27,12 +28,14 @@ impl Pattern {
     pub fn new(text: &str) -> Result<Self, Error> {
         let refuse = |cause: &str| Error(printable(&format!("--pattern {text:.100}: {cause}")));
         let signs = [
-            ("{arm}", "([^/]+)", Some(Field::Arm)),
-            ("{seed}", "([^/]+)", Some(Field::Seed)),
-            ("{env}", "([^/]+)", Some(Field::Env)),
-            ("**/", "(?:.*/)?", None),
-            ("**", ".*", None),
-            ("*", "[^/]*", None),
+            // With nothing between them, the seed is the digits at the end.
+            ("{arm}{seed}", r"([^/]+?)(\d+)", &[Field::Arm, Field::Seed][..]),
+            ("{arm}", "([^/]+)", &[Field::Arm]),
+            ("{seed}", "([^/]+)", &[Field::Seed]),
+            ("{env}", "([^/]+)", &[Field::Env]),
+            ("**/", "(?:.*/)?", &[]),
+            ("**", ".*", &[]),
+            ("*", "[^/]*", &[]),
         ];
         let forward = text.replace('\\', "/");
         let mut rest = forward.trim_start_matches("./").trim_end_matches('/');
@@ -60,16 +63,13 @@ impl Pattern {
     /// Each piece's name, or why it has none. The pattern may start inside the given paths, at their own names, or
     /// at the folder that holds them all.
     pub(super) fn names(&self, pieces: &[Piece], roots: &Roots) -> Result<Vec<Result<Name, &'static str>>, Error> {
-        let with_own_name = |piece: &Piece| {
-            let own = roots.folders[piece.file.source].last().cloned();
-            own.into_iter().chain(roots.inside(piece)).collect::<Vec<_>>()
-        };
-        type Start<'a> = &'a dyn Fn(&Piece) -> Vec<String>;
-        let starts: [Start; 3] = [&|piece| roots.inside(piece), &with_own_name, &|piece| roots.below_shared(piece)];
-        let matches =
-            |start: &Start| pieces.iter().filter(|piece| self.regex.is_match(&start(piece).join("/"))).count();
-        let start = starts.into_iter().rev().max_by_key(matches).unwrap_or(starts[0]);
-        let name = |piece: &Piece| self.name(piece, &start(piece), roots).ok_or("not matched by the pattern");
+        let paths = |piece: &Piece| roots.ways_to(piece.file, &roots.inside(piece));
+        let mut matches = [0; 3];
+        for (start, path) in pieces.iter().flat_map(|piece| paths(piece).into_iter().enumerate()) {
+            matches[start] += usize::from(self.regex.is_match(&path));
+        }
+        let start = (0..matches.len()).rev().max_by_key(|&start| matches[start]).unwrap_or_default();
+        let name = |piece: &Piece| self.name(piece, &paths(piece)[start], roots).ok_or(UNMATCHED);
         let names: Vec<_> = pieces.iter().map(name).collect();
         let matched =
             distinct(pieces.iter().zip(&names).filter(|(_, name)| name.is_ok()).map(|(piece, _)| piece.file.source));
@@ -86,9 +86,13 @@ impl Pattern {
         }
     }
 
-    fn name(&self, piece: &Piece, path: &[String], roots: &Roots) -> Option<Name> {
-        let joined = path.join("/");
-        let Some(found) = self.regex.captures(&joined) else {
+    /// Whether the pattern could take in this file.
+    pub(super) fn admits(&self, file: &File, roots: &Roots) -> bool {
+        file.is_given || roots.ways_to(file, &roots.inside_to(file)).iter().any(|path| self.regex.is_match(path))
+    }
+
+    fn name(&self, piece: &Piece, path: &str, roots: &Roots) -> Option<Name> {
+        let Some(found) = self.regex.captures(path) else {
             // A table that names its own arms needs no pattern.
             let arm = piece.arm.clone().filter(|_| piece.file.is_given)?;
             return Some(Name { env: piece.env.clone().unwrap_or_default(), arm, run: String::new() });
@@ -101,16 +105,16 @@ impl Pattern {
         // Without a seed, a folder's monitor files or event files are one run, and any other file is one by itself.
         let is_joined = matches!(piece.format, Format::Monitor | Format::Events);
         let own_place = || {
-            roots
-                .below_shared(piece)
-                .split_last()
-                .map(|(file, folders)| folders.join("/") + "/" + if is_joined { "" } else { file })
+            let mut names = roots.below_shared(piece);
+            names.pop_if(|_| is_joined);
+            names.pop_if(|folder| piece.format == Format::Monitor && words::worker_of_folder(folder).is_some());
+            names.join("/")
         };
         let own_folder = &roots.folders[piece.file.source];
         Some(Name {
             env: field(Field::Env).or(piece.env.clone()).unwrap_or_default(),
             arm: field(Field::Arm).or(piece.arm.clone()).unwrap_or_else(|| habits::name_of_folder(own_folder, &[])),
-            run: field(Field::Seed).or_else(own_place).unwrap_or_default(),
+            run: field(Field::Seed).unwrap_or_else(own_place),
         })
     }
 }

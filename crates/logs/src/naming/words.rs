@@ -53,6 +53,8 @@ const CONTAINERS: [&str; 20] = [
     "train",
     "training",
 ];
+/// What stands before the slash in ids such as `ALE/Pong-v5`, and so becomes a folder where a run is named after one.
+pub const NAMESPACES: [&str; 3] = ["ALE", "MinAtar", "dm_control"];
 const EVALUATION: [&str; 6] = ["eval", "evals", "evaluation", "test", "val", "validation"];
 /// The words that come before a run's number, the surest first.
 const SEED_WORDS: [&str; 5] = ["seed", "s", "run", "rep", "trial"];
@@ -75,8 +77,12 @@ static WORKER: LazyLock<Regex> = LazyLock::new(|| token(r"(?i:env|worker|rank|pr
 static ENV: LazyLock<Regex> = LazyLock::new(|| token(r"[A-Z][A-Za-z0-9]*(?:-[A-Z0-9][A-Za-z0-9]*)*-v\d+"));
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
     let date = r"20\d\d[-_]?[01]\d[-_]?[0-3]\d(?:[-_T ]+\d\d[-_:.]?\d\d(?:[-_:.]?\d\d)?(?:[-_.]\d{6})?)?";
-    token(&format!(r"{date}|1\d{{9}}|\d\d-\d\d-\d\d|[A-Z][a-z][a-z]\d\d_\d\d-\d\d-\d\d.*"))
+    // PyTorch writes the time and the machine's name, and then the comment that tells arms apart.
+    let pytorch = r"[A-Z][a-z][a-z]\d\d_\d\d-\d\d-\d\d(?:_[^_]*)?";
+    token(&format!(r"{date}|1\d{{9}}|\d\d-\d\d-\d\d|{pytorch}"))
 });
+/// A name that ends as `0.99` or `1e-3` does.
+static FRACTION: LazyLock<Regex> = LazyLock::new(|| regex(r"\d(?:\.|e-)\d+$"));
 
 /// One name, taken apart.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,7 +98,9 @@ pub struct Words {
 }
 
 pub fn is_algorithm(name: &str) -> bool {
-    ALGORITHMS.contains(&name.to_lowercase().replace(SEPARATORS, "").as_str())
+    // `QR-DQN` is one, but `PPO_2` is the second run of PPO.
+    let is_counted = name.rsplit_once(SEPARATORS).is_some_and(|(_, last)| is_number(last));
+    !is_counted && ALGORITHMS.contains(&name.to_lowercase().replace(SEPARATORS, "").as_str())
 }
 
 pub fn is_number(name: &str) -> bool {
@@ -103,6 +111,12 @@ pub fn is_evaluation(name: &str) -> bool {
     name.split(SEPARATORS).any(|word| EVALUATION.contains(&word.to_lowercase().as_str()))
 }
 
+/// The number of a folder such as `env_3`.
+pub fn worker_of_folder(name: &str) -> Option<String> {
+    let words = Words::of(name, &[], false, true);
+    words.worker.filter(|_| words.rest.is_empty())
+}
+
 /// Whether a column's heading is plainly that of a run.
 pub fn is_run_name(name: &str) -> bool {
     is_algorithm(name.trim())
@@ -110,9 +124,12 @@ pub fn is_run_name(name: &str) -> bool {
         || name.split(SEPARATORS).next().is_some_and(is_algorithm) && is_number(numbered(name).1)
 }
 
-/// `name` split before the digits that it ends in, without the separator.
+/// `name` split before the whole number that it ends in, without the separator.
 pub fn numbered(name: &str) -> (&str, &str) {
-    let stem = if is_algorithm(name) { name } else { name.trim_end_matches(|letter: char| letter.is_ascii_digit()) };
+    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    if stem.len() == name.len() || is_algorithm(name) || FRACTION.is_match(name) {
+        return (name, "");
+    }
     (stem.trim_end_matches(SEPARATORS), &name[stem.len()..])
 }
 

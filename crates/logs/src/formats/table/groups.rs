@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::Layout;
 use crate::Error;
 use crate::arrange::{MOST_CELLS, MOST_RUNS, too_many};
-use crate::formats::{MOST_POINTS, too_many_points};
+use crate::formats::{LAST_POSITION, MOST_POINTS, too_many_points};
 use crate::number::parse_count;
 use crate::sheet::{Column, Row, Sheet, excerpt};
 
@@ -41,8 +41,8 @@ impl Layout {
         let count = |column: Option<Column>, at_most| column.map_or(Ok(0), |column| row.count(column, at_most));
         Ok(Some(Entry {
             offset: row.offset,
-            step: count(self.step, 1 << 53)?,
-            episode: count(self.episode, 1 << 53)?,
+            step: count(self.step, LAST_POSITION)?,
+            episode: count(self.episode, LAST_POSITION)?,
             value,
             // In a row per run it may be a mean, which is not used.
             length: count(self.length, u32::MAX.into()).or_else(|error| self.episode.map_or(Ok(0), |_| Err(error)))?
@@ -56,10 +56,11 @@ impl Layout {
         let mut places = HashMap::new();
         let mut runs = 0;
         let mut points = 0;
+        let mut totals = Vec::new();
         sheet.for_each_row(|row| {
-            let env = self.env.map(|env| row.name(env).map(String::from)).transpose()?;
+            let env = self.env.map(|env| row.name(env).map(composed)).transpose()?;
             let parts = self.arm.iter().map(|&arm| row.name(arm)).collect::<Result<Vec<_>, _>>()?;
-            let names = (env, (!parts.is_empty()).then(|| parts.join("/")));
+            let names = (env, (!parts.is_empty()).then(|| composed(&parts.join("/"))));
             if !places.contains_key(&names) {
                 check_spelling(row, &groups, &names)?;
                 places.insert(names.clone(), groups.len());
@@ -74,6 +75,9 @@ impl Layout {
                     );
                 }
                 groups[places[&names]].bounds = Some(given);
+            }
+            if totals.len() < 2 && !self.reads(Column(0)) && is_total(row.field(Column(0))) {
+                totals.push(row.offset);
             }
             let cells = groups.len();
             let group = &mut groups[places[&names]];
@@ -95,11 +99,38 @@ impl Layout {
         if let [_, .., Group { arm: Some(arm), runs, .. }] = &groups[..]
             && let [(_, entries)] = &runs[..]
             && let [only] = &entries[..]
-            && TOTALS.contains(&arm.to_lowercase().as_str())
+            && is_total(arm)
         {
-            return Err(sheet.error_at(only.offset, "this row seems to sum up the others; remove it"));
+            totals = vec![only.offset];
         }
-        Ok(groups)
+        if let ([offset], 2..) = (&totals[..], points) {
+            return Err(sheet.error_at(*offset, "this row seems to sum up the others; remove it"));
+        }
+        check_seeds(sheet, &groups).map(|()| groups)
+    }
+}
+
+fn is_total(name: &str) -> bool {
+    TOTALS.iter().any(|total| total.eq_ignore_ascii_case(name))
+}
+
+/// Systems differ in whether an accent is a letter of its own.
+fn composed(name: &str) -> String {
+    if name.is_ascii() { name.into() } else { name.nfc().collect() }
+}
+
+/// Refuses a seed such as `NaN` or `mean` among numbers, which would make a run of a stray row.
+fn check_seeds(sheet: &Sheet, groups: &[Group]) -> Result<(), Error> {
+    let runs = || groups.iter().flat_map(|group| &group.runs);
+    let words = || {
+        runs()
+            .filter_map(|(seed, entries)| Some((seed.as_ref()?, entries.first()?)))
+            .filter(|(seed, _)| seed.parse::<i128>().is_err())
+    };
+    match words().next() {
+        Some((seed, entry)) if 2 * words().count() < runs().count() => Err(sheet
+            .error_at(entry.offset, format!("the seed `{}` is not a whole number, as the others are", excerpt(seed)))),
+        _ => Ok(()),
     }
 }
 

@@ -45,6 +45,8 @@ pub struct Layout {
     pub value: Numbers,
     /// Whether it is TensorBoard's download, in which steps may repeat or go back.
     pub is_download: bool,
+    /// The roles that the user has given.
+    pub given: Vec<Role>,
 }
 
 /// The columns that were given this role, or else the one with a usual name for it.
@@ -76,6 +78,23 @@ impl Layout {
             bounds,
             value: sheet.numbers(value),
             is_download,
+            given: options.columns.iter().map(|column| column.0).collect(),
         })
+    }
+
+    /// Whether the table may hold several runs.
+    pub fn names_runs(&self) -> bool {
+        !self.arm.is_empty() || self.seed.is_some()
+    }
+
+    pub fn reads(&self, column: Column) -> bool {
+        let others = [self.env, self.seed, self.step, self.episode, self.length, self.cut_off];
+        let is_bound = self.bounds.is_some_and(|bounds| bounds.iter().any(|bound| bound.column() == column));
+        column == self.value.column() || self.arm.contains(&column) || others.contains(&Some(column)) || is_bound
+    }
+
+    /// The columns that are not read.
+    pub fn spare(&self, sheet: &Sheet) -> Vec<Column> {
+        (0..sheet.header.len()).map(Column).filter(|&column| !self.reads(column)).collect()
     }
 }

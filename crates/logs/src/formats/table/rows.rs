@@ -1,14 +1,11 @@
 //! Whether a table's rows are runs, episodes or logged steps.
 
-use std::collections::HashMap;
-
 use qsweep_analysis::Log;
 use qsweep_core::text::list;
 
 use super::{Entry, Group, Layout};
-use crate::metric::plain;
-use crate::sheet::{Column, Sheet, excerpt};
-use crate::{Error, option};
+use crate::sheet::{Sheet, excerpt};
+use crate::{Error, Role};
 
 /// What the rows of one run stand for.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +18,11 @@ pub enum Rows {
     EpisodesInOrder,
 }
 
+/// Parallel environments now and then end episodes on the same step.
+fn most_ties(rows: usize) -> usize {
+    rows / 4
+}
+
 impl Layout {
     pub fn rows(&self, sheet: &Sheet, groups: &[Group]) -> Result<Rows, Error> {
         let runs = || groups.iter().flat_map(|group| &group.runs).map(|(_, entries)| entries);
@@ -29,11 +31,12 @@ impl Layout {
         let steps_rise = |entries: &Vec<Entry>| {
             let mut order: Vec<_> = entries.iter().map(|entry| (entry.episode, entry.step)).collect();
             order.sort_unstable();
-            order.array_windows().all(|[a, b]| a.1 <= b.1)
-                && order.first().map(|first| first.1) < order.last().map(|last| last.1)
+            let ties = order.array_windows().filter(|[a, b]| a.1 == b.1).count();
+            order.is_sorted_by_key(|&(_, step)| step) && ties <= most_ties(order.len())
         };
         let has_one_row_each = runs().all(|entries| entries.len() <= 1);
-        let is_named = !self.arm.is_empty() || self.seed.is_some();
+        let is_named = self.names_runs();
+        let rows_may_be_episodes = self.seed.is_some() || !is_named || self.given.contains(&Role::Length);
         Ok(match (self.step, self.episode) {
             _ if has_one_row_each && is_named => Rows::Runs,
             (Some(_), Some(_)) if runs().all(|entries| entries.len() < 2 || steps_rise(entries)) => Rows::Steps,
@@ -44,44 +47,14 @@ impl Layout {
             (_, Some(_)) => Rows::NumberedEpisodes,
             (Some(_), None) if is_named && self.seed.is_none() && runs().all(is_same_throughout) => Rows::Runs,
             (Some(_), None) => Rows::Steps,
-            (None, None) if self.length.is_some() && self.seed.is_some() && sheet.column(&["score"])?.is_none() => {
+            (None, None) if self.length.is_some() && rows_may_be_episodes && sheet.column(&["score"])?.is_none() => {
                 match runs().flatten().find(|entry| entry.length == 0) {
                     Some(entry) => return Err(sheet.error_at(entry.offset, "the length is not a count of steps")),
                     None => Rows::EpisodesInOrder,
                 }
             }
-            (None, None) => self.check_no_counter(sheet).map(|()| Rows::Runs)?,
+            (None, None) => Rows::Runs,
         })
-    }
-
-    /// Refuses to take rows for runs where a column of an unknown name counts up, as a step would.
-    fn check_no_counter(&self, sheet: &Sheet) -> Result<(), Error> {
-        let known = [&self.arm[..], &Vec::from_iter(self.env), &[self.value.column()]].concat();
-        let is_index = |name: &str| ["", "unnamed:_0", "index", "id", "#", "no", "no."].contains(&plain(name).as_str());
-        let mut counters: Vec<Column> = (0..sheet.header.len()).map(Column).collect();
-        counters.retain(|column| self.seed.is_none() && !known.contains(column) && !is_index(&sheet.header[column.0]));
-        let mut last: HashMap<(usize, Vec<String>), f64> = HashMap::new();
-        let mut rises = 0;
-        if !counters.is_empty() {
-            sheet.for_each_row(|row| {
-                let names: Vec<String> =
-                    self.arm.iter().chain(&self.env).map(|&column| row.field(column).into()).collect();
-                counters.retain(|&column| {
-                    let Ok(number) = row.field(column).parse::<f64>() else { return false };
-                    let before = last.insert((column.0, names.clone()), number);
-                    rises += usize::from(before.is_some());
-                    before.is_none_or(|before| before < number)
-                });
-                Ok(())
-            })?;
-        }
-        let Some(counter) = counters.first().filter(|_| rises >= 4) else { return Ok(()) };
-        let name = sheet.header[counter.0].trim();
-        let readings = [("step", "the rows of an arm are points of one run"), ("seed", "each row is a run")];
-        let options = readings.map(|(role, meaning)| (option("column", &format!("{role}={name}")), meaning.into()));
-        Err(sheet
-            .header_error(format!("`{name}` counts up within each arm, so it could be either:"))
-            .with_options(options))
     }
 
     pub fn log(&self, sheet: &Sheet, rows: Rows, mut entries: Vec<Entry>) -> Result<Log, Error> {
@@ -117,15 +90,14 @@ impl Layout {
             return Ok(());
         }
         let was_in_order = entries.is_sorted_by_key(place);
+        if !by_episode {
+            self.check_order(sheet, entries)?;
+        }
         entries.sort_by_key(place);
         let mut repeats = entries.array_windows().filter(|[a, b]| place(a) == place(b));
-        // Parallel environments now and then end episodes on the same step.
-        let allowed = if was_in_order && !by_episode { entries.len() / 4 } else { 0 };
+        let allowed = if was_in_order && !by_episode { most_ties(entries.len()) } else { 0 };
         let Some([first, second]) = repeats.nth(allowed) else { return Ok(()) };
-        let used = [self.env, self.seed, self.step, self.episode, self.length, Some(self.value.column())];
-        let is_spare = |place: &usize| !used.contains(&Some(Column(*place))) && !self.arm.contains(&Column(*place));
-        let spare =
-            (0..sheet.header.len()).filter(is_spare).map(|place| format!("`{}`", excerpt(&sheet.header[place])));
+        let spare = self.spare(sheet).into_iter().map(|column| format!("`{}`", excerpt(&sheet.header[column.0])));
         let cure = match list(spare, 6) {
             spare if spare.is_empty() => "the table needs a `seed` column that tells its runs apart".into(),
             spare => {
