@@ -67,6 +67,9 @@ pub(super) fn figure(analysis: &Analysis, cast: &Cast, kind: &CurveKind) -> Opti
     if matches!(kind, CurveKind::TdLoss | CurveKind::LargestValue) && drawn().any(|arm| arm.sample.diverged() > 0) {
         caption += " A diverged run counts as infinite.";
     }
+    if analysis.arms.iter().any(|arm| arm.sample.is_held_out && !arm.sample.cell.curves.is_empty()) {
+        caption += " A grid that was read from runs.csv has no curve here; compare its sweep's folder to get one.";
+    }
     let blocks = cast.groups().filter_map(block).collect();
     Some(Figure { name, title: title.into(), caption: caption + &cast.note, blocks })
 }
