@@ -277,3 +277,20 @@ fn a_python_environment_is_the_one_that_a_log_names_and_equal_names_stay_apart()
     sandbox.write("before/runs.csv", &runs[..runs.len() - 2]);
     sandbox.refuses("compare before after", &["cut short"]);
 }
+
+#[test]
+fn a_pattern_may_start_as_the_path_does_but_never_joins_two_folders() {
+    let sandbox = Sandbox::with_runs(|arm, seed| format!("all/{arm}/x/r{seed}/monitor.csv"));
+    sandbox.compares("./all/dqn all/ppo --pattern all/{arm}/x/r{seed}", &BOTH);
+    sandbox.refuses("compare all/dqn all/ppo --pattern {arm}/r{seed}", &["run `0` of `x` is also in all/dqn"]);
+    sandbox.compares("all/dqn all/ppo --pattern {arm}/{arm}/r{seed}", &[("dqn/x", 3, 11.0), ("ppo/x", 3, 21.0)]);
+}
+
+#[test]
+fn scores_are_set_against_logs_only_under_the_name_of_their_measure() {
+    let sandbox = Sandbox::with_runs(|arm, seed| format!("{arm}/seed{seed}/monitor.csv"));
+    sandbox.write("paper.csv", "arm,score\nsac,1\nsac,2\n");
+    sandbox.refuses("compare dqn paper.csv", &["cannot be compared", "`final_return`"]);
+    sandbox.write("paper.csv", "arm,final_return\nsac,1\nsac,2\n");
+    sandbox.compares("dqn paper.csv", &[BOTH[0], ("sac", 2, 1.5)]);
+}

@@ -6,7 +6,7 @@ use crate::metric::Metric;
 use crate::walk::File;
 
 /// The formats of logs, from the one that says most about a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Format {
     Monitor,
     Events,

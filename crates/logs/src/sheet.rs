@@ -56,6 +56,19 @@ fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
     csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
 }
 
+fn fields_of(line: &str, separator: u8) -> Option<Vec<String>> {
+    // Setting up a reader takes longer than reading a small file.
+    if !line.contains('"') {
+        return Some(line.trim_end_matches('\n').split(char::from(separator)).map(String::from).collect());
+    }
+    Some(reader(line, separator).records().next()?.ok()?.iter().map(String::from).collect())
+}
+
+/// Whether it is the line of JSON that starts a monitor file.
+pub fn is_preamble(line: &str) -> bool {
+    line.strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with('{'))
+}
+
 fn quoted(names: &[String]) -> String {
     list(names.iter().map(|name| format!("`{}`", excerpt(name))), 12)
 }
@@ -86,8 +99,7 @@ impl Sheet {
             ends.flat_map(|(end, line)| b",;\t|".map(|separator| (end, line, separator))).filter_map(
                 |(end, line, separator)| {
                     let has_several = line.as_bytes().contains(&separator);
-                    let fields = has_several.then(|| reader(line, separator).records().next())??.ok()?;
-                    Some((end, separator, Vec::from_iter(fields.iter().map(String::from))))
+                    Some((end, separator, (has_several && !is_preamble(line)).then(|| fields_of(line, separator))??))
                 },
             )
         };
@@ -146,7 +158,7 @@ impl Sheet {
     /// `column` as numbers, with the decimal mark of its first number that shows one beyond doubt.
     pub fn numbers(&self, column: Column) -> Numbers {
         let mut mark = DecimalMark::usual(self.separator);
-        if self.separator != b',' || self.text.contains('"') {
+        if self.separator != b',' || self.text[self.body..].contains('"') {
             // The error only ends the search; faults are reported when the rows are read.
             let _ = self.for_each_row(|row| match number::evident_mark(row.field(column)) {
                 Some(evident) => {
@@ -263,11 +275,6 @@ impl Row<'_> {
     pub fn logged_number(&self, numbers: Numbers) -> Result<Option<f64>, Error> {
         let is_missing = ["nan", "na"].iter().any(|word| self.field(numbers.0).eq_ignore_ascii_case(word));
         self.optional_number((!is_missing).then_some(numbers))
-    }
-
-    /// Whether it is the line of JSON that starts a monitor file.
-    pub fn is_preamble(&self) -> bool {
-        self.field(Column(0)).starts_with("#{")
     }
 
     pub fn count(&self, column: Column, at_most: u64) -> Result<u64, Error> {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use qsweep_analysis::Study;
 use qsweep_core::Cancel;
 use qsweep_core::settings::{Table, nearest};
-use qsweep_core::text::{count, distinct};
+use qsweep_core::text::{count, distinct, grouped};
 use qsweep_logs::Host;
 
 use crate::reporting::{load_cut, present, put};
@@ -76,7 +76,7 @@ impl Host for Reader<'_> {
     fn progress(&self, read: usize, files: usize) -> Result<(), qsweep_logs::Error> {
         if let Some(mut last_word) = self.last_word.try_lock().ok().filter(|last| last.elapsed() > PROGRESS_PERIOD) {
             *last_word = Instant::now();
-            self.listener.remark(&format!("Read {read} of {files} files."));
+            self.listener.remark(&format!("Read {} of {}.", grouped(read as f64, 0), count(files, "file")));
         }
         if self.cancel.is_cancelled() { Err(qsweep_logs::Error(String::new())) } else { Ok(()) }
     }

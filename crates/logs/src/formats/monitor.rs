@@ -5,14 +5,13 @@ use qsweep_analysis::Log;
 use super::{Unread, torn_row_note};
 use crate::metric::{self, Metric};
 use crate::piece::{Clock, Format, Piece};
-use crate::sheet::Sheet;
+use crate::sheet::{Column, Sheet, is_preamble};
 use crate::walk::File;
 use crate::{Error, Options};
 
 pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unread> {
     let text = Sheet::read_text(&file.path)?;
-    let first_line = text.lines().take(100).find_map(|line| line.trim_start_matches('"').strip_prefix('#'));
-    let about = first_line.filter(|line| line.starts_with('{')).map(about);
+    let about = text.lines().take(100).find(|line| is_preamble(line.trim_start_matches('"'))).map(about);
     let has_no_rows =
         text.lines().filter(|line| !line.trim().is_empty()).nth(usize::from(about.is_some()) + 1).is_none();
     let mut log = Log::default();
@@ -37,7 +36,7 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
         let time = sheet.column(&["t"])?.map(|column| sheet.numbers(column));
         sheet.for_each_row(|row| {
             // A resumed run may have written its first line again.
-            if !row.is_preamble() {
+            if !is_preamble(row.field(Column(0))) {
                 let steps = row.count(length, u32::MAX.into())?;
                 log.positions.push(log.positions.last().unwrap_or(&0) + steps);
                 log.lengths.push(steps as u32);
@@ -64,5 +63,5 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
 
 /// A spreadsheet that has saved the file may have put separators after the JSON.
 fn about(line: &str) -> Option<serde_json::Value> {
-    serde_json::from_str(&line[..=line.rfind('}')?]).ok()
+    serde_json::from_str(line.get(line.find('{')?..=line.rfind('}')?)?).ok()
 }

@@ -89,11 +89,12 @@ impl<'a> Roots<'a> {
         [&self.folders[piece.file.source][self.shared..], &self.inside(piece)].concat()
     }
 
-    /// A path from within the given one, from that one's own name, and from the folder that holds them all.
-    fn ways_to(&self, file: &File, inside: &[String]) -> [String; 3] {
+    /// A path from within the given one, from that one's own name, from the folder that holds them all, and as typed.
+    fn ways_to(&self, file: &File, inside: &[String]) -> [String; 4] {
         let folder = &self.folders[file.source];
-        [folder.len(), folder.len().saturating_sub(1), self.shared]
-            .map(|start| [&folder[start..], inside].concat().join("/"))
+        let from = |start: usize| [&folder[start..], inside].concat().join("/");
+        let typed = file.path.to_string_lossy().replace('\\', "/").trim_start_matches("./").into();
+        [from(folder.len()), from(folder.len().saturating_sub(1)), from(self.shared), typed]
     }
 }
 

@@ -1,5 +1,7 @@
 //! Naming by one explicit pattern, such as `{arm}/seed{seed}/**`.
 
+use std::collections::HashMap;
+
 use qsweep_core::text::{distinct, printable};
 use regex_lite::Regex;
 
@@ -60,17 +62,20 @@ impl Pattern {
         Ok(Self { text: text.into(), regex: regex.ok_or_else(|| refuse("it is too long"))?, fields })
     }
 
-    /// Each piece's name, or why it has none. The pattern may start inside the given paths, at their own names, or
-    /// at the folder that holds them all.
+    /// Each piece's name, or why it has none. The pattern may start at any of the ways to a file.
     pub(super) fn names(&self, pieces: &[Piece], roots: &Roots) -> Result<Vec<Result<Name, &'static str>>, Error> {
         let paths = |piece: &Piece| roots.ways_to(piece.file, &roots.inside(piece));
-        let mut matches = [0; 3];
+        let mut matches = [0; 4];
         for (start, path) in pieces.iter().flat_map(|piece| paths(piece).into_iter().enumerate()) {
             matches[start] += usize::from(self.regex.is_match(&path));
         }
-        let start = (0..matches.len()).rev().max_by_key(|&start| matches[start]).unwrap_or_default();
+        // A stray file must not shift the pattern up onto the name of the only folder.
+        let most = matches.into_iter().max().unwrap_or_default();
+        let enough = if roots.given.len() == 1 { most / 2 + 1 } else { most };
+        let start = matches.iter().position(|&count| count >= enough).unwrap_or_default();
         let name = |piece: &Piece| self.name(piece, &paths(piece)[start], roots).ok_or(UNMATCHED);
         let names: Vec<_> = pieces.iter().map(name).collect();
+        check_apart(pieces, &names, roots)?;
         let matched =
             distinct(pieces.iter().zip(&names).filter(|(_, name)| name.is_ok()).map(|(piece, _)| piece.file.source));
         match pieces.iter().find(|piece| !matched.contains(&piece.file.source)) {
@@ -117,4 +122,23 @@ impl Pattern {
             run: field(Field::Seed).unwrap_or_else(own_place),
         })
     }
+}
+
+/// Refuses to join like logs from two of the given folders into one run.
+fn check_apart(pieces: &[Piece], names: &[Result<Name, &str>], roots: &Roots) -> Result<(), Error> {
+    let mut sources = HashMap::new();
+    for (piece, name) in pieces.iter().zip(names).filter(|(piece, _)| !piece.file.is_given && piece.arm.is_none()) {
+        let Ok(name) = name else { continue };
+        let first = *sources.entry((name, piece.rank())).or_insert(piece.file.source);
+        if first != piece.file.source {
+            let cause = format!(
+                "run `{}` of `{}` is also in {}; start the pattern with one more `{{arm}}/` to tell them apart",
+                name.run,
+                name.arm,
+                roots.given[first].display()
+            );
+            return Err(Error::in_file(&piece.file.path, cause));
+        }
+    }
+    Ok(())
 }

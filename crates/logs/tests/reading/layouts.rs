@@ -98,3 +98,16 @@ fn a_run_that_logged_no_return_is_named_beside_the_verdict() {
         "{notes:?}"
     );
 }
+
+#[test]
+fn a_stray_file_does_not_shift_a_pattern() {
+    let paths = ["a/x/monitor.csv", "a/y/monitor.csv", "a/monitor.csv"];
+    assert_eq!(layout(read(&paths, &with_pattern("{arm}/{seed}/**"))), "a 2");
+}
+
+#[test]
+fn the_first_line_of_a_monitor_file_may_have_a_space_and_come_again() {
+    let start = "# {\"t_start\": 1.5, \"env_id\": \"E-v0\"}\nr,l,t\n";
+    let files = [("a/monitor.csv", format!("{start}1,5,2\n{start}2,5,1\n"))];
+    assert_eq!(crate::scores(read_files(files, "", &Options::default())), ["E-v0 a [2.0]"]);
+}

@@ -134,3 +134,10 @@ fn bounds_may_stand_beside_the_scores() {
     let study = read_table("env,arm,score,score_poor,score_ideal\nE,a,1,-5,20\n").unwrap();
     assert_eq!(study.cells[0].design.score_bounds, Some([-5.0, 20.0]));
 }
+
+#[test]
+fn episodes_lie_along_steps_if_their_length_is_named() {
+    let table = "arm,episode,length,return\na,1,90,1\na,2,5,2\na,3,5,6\n";
+    assert_eq!(scores(read_table(table)), ["a [6.0]"]);
+    assert_eq!(scores(read_file("a.csv", table, &with_columns(&["length=length"]))), ["a [3.0]"]);
+}

@@ -13,6 +13,7 @@ pub const NAMES: [(Role, &[&str]); 6] = [
         Role::Step,
         &[
             "time/total_timesteps",
+            "misc/total_timesteps",
             "global_step",
             "total_timesteps",
             "timesteps_total",

@@ -40,6 +40,7 @@ impl Layout {
         Ok(match (self.step, self.episode) {
             _ if has_one_row_each && is_named => Rows::Runs,
             (Some(_), Some(_)) if runs().all(|entries| entries.len() < 2 || steps_rise(entries)) => Rows::Steps,
+            (_, Some(_)) if self.given.contains(&Role::Length) => Rows::EpisodesInOrder,
             // Only a budget of steps cuts an episode off.
             (_, Some(_)) if self.length.is_some() && runs().flatten().any(|entry| entry.is_cut_off) => {
                 Rows::EpisodesInOrder
