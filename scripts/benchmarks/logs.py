@@ -53,7 +53,9 @@ def events(bench: Bench, folder: Path) -> None:
     start = time.perf_counter()
     EventAccumulator(str(first), size_guidance={"scalars": 0}).Reload()
     theirs = EVENT_RUNS * (time.perf_counter() - start)
-    print(f"| 1 GB of event files | {seconds:.1f} | {megabytes:.0f} | {theirs:.0f} | {theirs / seconds:.0f} |", flush=True)
+    print(
+        f"| 1 GB of event files | {seconds:.1f} | {megabytes:.0f} | {theirs:.0f} | {theirs / seconds:.0f} |", flush=True
+    )
 
 
 def many_runs(bench: Bench, folder: Path) -> None:

@@ -69,4 +69,5 @@ fn a_running_mean_ends_at_the_mean_of_the_monitors_episodes() {
 #[test]
 fn evaluations_are_scored_by_the_last_one() {
     read_as_recorded("evaluations", "sb3", "--pattern {arm}/seed{seed}/evaluations.npz");
+    read_as_recorded("saved_model", "cleanrl", "--metric eval/episodic_return");
 }

@@ -60,7 +60,8 @@ pub fn read<'a>(
     (axis, role): (Column, Role),
     options: &Options,
 ) -> Result<Vec<Piece<'a>>, Unread> {
-    let mut notes = Vec::from_iter(sheet.drop_torn_row(|_| true, None).then(|| torn_row_note(file)));
+    let reads_last_column = sheet.header.last().is_some_and(|heading| !is_extreme(heading));
+    let mut notes = Vec::from_iter(sheet.drop_torn_row(|_| reads_last_column, None).then(|| torn_row_note(file)));
     if is_export(&sheet) && sheet.header[axis.0].trim() == "Step" {
         notes.push(format!(
             "In {}, `Step` is W&B's own count, which rises by one each time that the script logs, unless the script sets it. \

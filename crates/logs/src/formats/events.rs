@@ -16,6 +16,8 @@ use crate::{Error, Options};
 /// A longer record is a film or a graph, and is passed over unread.
 const LONGEST_RECORD: u64 = 16 << 20;
 const MOST_TAGS: usize = 10_000;
+/// CleanRL logs this for each episode that the saved model plays.
+const FINAL_EVALUATION: &str = "eval/episodic_return";
 const FLOAT: i32 = 1;
 const DOUBLE: i32 = 2;
 
@@ -103,6 +105,7 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
     let mut logs: BTreeMap<String, Option<Log>> = BTreeMap::new();
     let mut record = Vec::new();
     let mut position = 0;
+    let mut last_step = 0;
     let mut notes = Vec::new();
     while position < size {
         match next_record(&mut reader, &mut record) {
@@ -119,6 +122,8 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
             }
         }
         let Event { step, summary } = Event::decode(&record[..]).map_err(|cause| fault(&cause))?;
+        let step = (step.max(0) as u64).min(LAST_POSITION);
+        last_step = last_step.max(step);
         for value in summary.into_iter().flat_map(|summary| summary.values) {
             let Some(number) = value.scalar() else { continue };
             if !logs.contains_key(&value.tag) {
@@ -127,7 +132,7 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
             }
             // Loggers write NaN for the mean of no episodes.
             if let Some(log) = logs.get_mut(&value.tag).and_then(Option::as_mut).filter(|_| !number.is_nan()) {
-                log.positions.push((step.max(0) as u64).min(LAST_POSITION));
+                log.positions.push(step);
                 log.values.push(number);
                 if log.values.len() > MOST_POINTS {
                     return Err(fault(&too_many_points()).into());
@@ -143,5 +148,16 @@ pub fn read<'a>(file: &'a File, options: &Options) -> Result<Vec<Piece<'a>>, Unr
     for (step, &value) in log.positions.iter().zip(&log.values) {
         check_size(value).map_err(|cause| fault(&format!("`{}` at step {step} {cause}", metric.name)))?;
     }
+    let log = if metric.name == FINAL_EVALUATION { as_one_evaluation(log, last_step) } else { log };
     Ok(vec![Piece { notes, ..Piece::of_log(file, Format::Events, metric, log) }])
+}
+
+/// The mean at the run's end, if the steps only number the episodes of one evaluation.
+fn as_one_evaluation(log: Log, last_step: u64) -> Log {
+    let episodes = log.values.len();
+    if episodes == 0 || !log.positions.iter().copied().eq(0..episodes as u64) {
+        return log;
+    }
+    let mean = log.values.iter().sum::<f64>() / episodes as f64;
+    Log { positions: vec![last_step], values: vec![mean], ..Log::default() }
 }

@@ -6,7 +6,7 @@ use qsweep_core::text::{count, list, printable};
 
 use super::habits::Trail;
 use super::words::numbered;
-use super::{Pattern, Roots};
+use super::{Pattern, Roots, WITHIN_FILE};
 use crate::piece::Piece;
 use crate::{Error, option};
 
@@ -48,7 +48,12 @@ fn template(trail: &Trail, place: usize, halves: Option<[&str; 2]>, whole: &str)
 }
 
 fn shown(trail: &Trail) -> String {
-    format!("`{}`", trail.path.join("/"))
+    let path = format!("`{}`", trail.path.join("/"));
+    if trail.piece.name.starts_with(WITHIN_FILE) {
+        format!("{path} of {}", trail.piece.file.path.display())
+    } else {
+        path
+    }
 }
 
 pub fn runs_or_arms(trail: &Trail, place: usize) -> Doubt {

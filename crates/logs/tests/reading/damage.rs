@@ -42,11 +42,11 @@ fn a_table_that_only_lacks_its_last_line_end_is_whole() {
 #[test]
 fn an_event_file_is_read_up_to_a_cut_or_a_flipped_bit() {
     let whole = events();
-    // The last two records hold the return and the length of the episode that ends at step 540.
-    let last_return = whole.windows(15).rposition(|tag| tag == b"episodic_return").unwrap();
+    // The last episode has 19 steps, and its return follows the tag after one byte.
+    let last_return = whole.windows(22).rposition(|tag| tag == b"charts/episodic_return").unwrap() + 23;
     let mut flipped = whole.clone();
-    flipped[last_return + 17] ^= 1;
-    for (bytes, word) in [(&whole[..last_return + 18], "cut off"), (&flipped, "damaged")] {
+    flipped[last_return] ^= 1;
+    for (bytes, word) in [(&whole[..last_return + 2], "cut off"), (&flipped, "damaged")] {
         let study = read_file(EVENTS, bytes, &Options::default()).unwrap();
         assert_eq!(study.cells[0].runs[0].span, 540 - 19);
         assert!(study.question.notes[0].contains(word));

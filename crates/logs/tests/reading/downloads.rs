@@ -60,6 +60,7 @@ fn an_export_has_a_run_in_each_column() {
         assert_eq!(study.as_ref().unwrap().question.notes.len(), usize::from(axis == "Step"));
         assert_eq!(scores(study), expected);
     }
+    assert_eq!(scores(read_table(export("global_step").replace('"', ""))), expected);
     assert_refused(read_table(export("tick")), "--column 'step=tick'");
     assert_eq!(scores(read_file("a.csv", export("tick"), &with_columns(&["step=tick"]))), expected);
 }
