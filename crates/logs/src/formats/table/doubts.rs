@@ -12,6 +12,9 @@ const MOST_UNNAMED_RUNS: usize = 30;
 /// A setting has no more values than this.
 const MOST_SETTINGS: usize = 12;
 
+/// How many rows each arm has with each value of a column.
+type Tally = HashMap<(String, String), usize>;
+
 impl Layout {
     /// Refuses to take rows without a seed for runs, where they could be the points of one run.
     pub fn check_rows_are_runs(&self, sheet: &Sheet, groups: &[Group]) -> Result<(), Error> {
@@ -88,7 +91,7 @@ impl Layout {
     /// A column that is not read, but parts an arm's rows into a few large groups, as a setting would. With it come the
     /// options that would make arms of those.
     pub fn splitting_column(&self, sheet: &Sheet, groups: &[Group]) -> Result<Option<(String, String)>, Error> {
-        let mut candidates: Vec<(Column, HashMap<(String, String), usize>)> =
+        let mut candidates: Vec<(Column, Tally)> =
             self.spare(sheet).into_iter().map(|column| (column, HashMap::new())).collect();
         if candidates.is_empty() {
             return Ok(None);
@@ -103,7 +106,7 @@ impl Layout {
             });
             Ok(())
         })?;
-        let splits = |rows: &HashMap<_, usize>| rows.len() > groups.len() && rows.values().all(|&count| count > 1);
+        let splits = |rows: &Tally| rows.len() > groups.len() && rows.values().all(|&count| count > 1);
         let heading = |column: &Column| sheet.header[column.0].trim();
         Ok(candidates.iter().find(|(_, rows)| splits(rows)).map(|(column, _)| {
             let options =
