@@ -59,7 +59,7 @@ fn the_tutorials_commands_run() {
 
 #[test]
 fn the_reference_pages_commands_run() {
-    for name in ["experiments", "tuning", "findings", "policies", "clusters"] {
+    for name in ["experiments", "tuning", "compare", "findings", "policies", "clusters"] {
         assert!(follow(&format!("docs/{name}.md")) > 0, "{name}");
     }
 }

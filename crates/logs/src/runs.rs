@@ -335,6 +335,10 @@ fn score(run: Joined, seed: u64, measure: Measure, budget: Option<u64>, unit: &s
     }
     if span < length {
         let kept = log.positions.partition_point(|&position| position <= span);
+        if unit == "steps" && !log.lengths.is_empty() {
+            let last_end = log.positions[..kept].last().copied().unwrap_or(0);
+            qsweep_analysis::check_cut(last_end, span).map_err(|cause| Error::in_file(&run.file, cause))?;
+        }
         log.positions.truncate(kept);
         log.values.truncate(kept);
         log.lengths.truncate(kept);
