@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from qsweep_faults import Refusal
+from qsweep_spaces import as_bits
 
 MAX_ACTIONS = 1 << 24
 # A table and a network both have a value for every combination.
@@ -57,14 +58,16 @@ class Actions:
             )
         first = int(self.starts) if is_plain else 0
         self.own = range(first, first + self.count) if is_plain else Combinations(space, self.counts, self.starts)
+        if is_plain and self.count <= MAX_COMBINATIONS:
+            # A tuple is quicker to look into than a range.
+            self.own = tuple(self.own)
         self.all_available = b"\1" * self.count
 
     def encode_mask(self, mask: Any) -> bytes:
         """A byte for each action: 1 if it is available."""
-        if type(mask) is np.ndarray and mask.itemsize == 1 and mask.shape == (self.count,):
-            encoded = mask.tobytes()
-            if not encoded.translate(None, b"\0\1"):
-                return encoded
+        encoded = as_bits(mask, (self.count,))
+        if encoded is not None:
+            return encoded
         try:
             flags = np.concatenate([np.ravel(piece) for piece in mask]).astype(float)
         except (TypeError, ValueError):

@@ -23,6 +23,7 @@ from qsweep_wrappers import number
 # An answer starts with a zero for success, terminated, truncated and the reward. Then come the observation and, if
 # they are wanted, the unshaped reward, the mask and the recorded numbers.
 pack_outcome = struct.Struct("=x??d").pack
+STARTED = pack_outcome(False, False, 0.0)
 pack_number = struct.Struct("=d").pack
 
 
@@ -44,6 +45,7 @@ class Instance:
         self.observations = Observations(self.env.observation_space)
         self.own_actions = self.actions.own
         self.encode = self.observations.encode
+        self.encode_usual = self.observations.encode_usual
 
         self.scored = qsweep_wrappers.beneath_shaping(self.layers, self.made.base)
         is_tapped = source["unshaped_returns"] and self.scored is not self.env
@@ -96,11 +98,15 @@ class Instance:
                     space.seed(seed + offset)
 
     def observe(self, result: Any) -> bytes:
+        if type(result) is tuple and len(result) == 2 and not self.has_extras:
+            observation, info = result
+            if type(info) is dict and "action_mask" not in info:
+                return STARTED + self.encode(observation)
         if not (isinstance(result, (tuple, list)) and len(result) == 2 and isinstance(result[1], (dict, type(None)))):
             raise Refusal(f"reset must return (observation, info), and returned {reprlib.repr(result)}")
         if self.tap:
             self.tap.total = 0.0
-        return pack_outcome(False, False, 0.0) + self.encode(result[0]) + self.extras(result[1] or {}, False)
+        return STARTED + self.encode(result[0]) + self.extras(result[1] or {}, False)
 
     def step(self, action: int) -> bytes:
         try:
@@ -110,15 +116,23 @@ class Instance:
             raise (Refusal(OLD_GYM) if "expected 5, got 4" in str(error) else error) from None
         try:
             observation, reward, terminated, truncated, info = result
+            if not self.has_extras and "action_mask" not in info:
+                return pack_outcome(terminated, truncated, reward) + self.encode_usual(observation)
+        except (TypeError, ValueError, struct.error):
+            pass
+        return self.answer_with_care(result)
+
+    def answer_with_care(self, result: Any) -> bytes:
+        """For a step that has extras, or comes in an unusual form."""
+        try:
+            observation, reward, terminated, truncated, info = result
             answer = pack_outcome(terminated, truncated, reward if type(reward) is float else number(reward))
         except (TypeError, ValueError):
             raise Refusal(
                 "step must return (observation, reward, terminated, truncated, info) with one number as the reward, "
                 f"and returned {reprlib.repr(result)}"
             ) from None
-        if self.has_extras or (info and "action_mask" in info):
-            return answer + self.encode(observation) + self.extras(info or {}, terminated or truncated)
-        return answer + self.encode(observation)
+        return answer + self.encode(observation) + self.extras(info or {}, terminated or truncated)
 
     def extras(self, info: dict[str, Any], has_ended: bool) -> bytes:
         extras = b""

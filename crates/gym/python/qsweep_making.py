@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -101,6 +102,10 @@ class Maker:
             if not isinstance(env, gymnasium.Env):
                 raise Refusal(f"the wrapper `{given['name']}` gave {env!r:.100}, which is no environment")
         inner = [layer._max_episode_steps for layer in layers_of(created[0]) if isinstance(layer, TimeLimit)]
+        # Further out, a wrapper that skips frames may have changed what a step is.
+        added = layers_of(env)[: layers_of(env).index(base)]
+        on_top = itertools.takewhile(lambda layer: isinstance(layer, TimeLimit), reversed(added))
+        inner += [layer._max_episode_steps for layer in on_top]
         ours = [layer for layer in layers_of(base) if isinstance(layer, TimeLimit) and layer.env is created[0]]
         return Made(env, base, registered, min(inner, default=None), ours[0] if ours else None)
 
@@ -113,7 +118,7 @@ class Made:
     # What lies beneath the experiment's wrappers.
     base: Any
     registered_limit: int | None
-    # That of a `TimeLimit` which the entry point has put on by itself.
+    # That of a `TimeLimit` which the entry point has put on by itself, or which is the first of the wrappers.
     inner_limit: int | None
     # The one that `gymnasium.make` has put on.
     time_limit: Any

@@ -36,7 +36,7 @@ def import_module(name: str) -> ModuleType:
     except ModuleNotFoundError as error:
         if error.name is None or not f"{name}.".startswith(f"{error.name}."):
             raise
-        advice = "Keep it beside the experiment file, name its folder as `env.module_folder`, or install it."
+        advice = "Keep it beside the experiment or the policy, name its folder as `env.module_folder`, or install it."
         raise Refusal(f"{error}. {advice}") from None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import reprlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,20 @@ ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiB
 
 def misfit(value: Any, space: Any, why: str) -> Refusal:
     return Refusal(f"the observation {reprlib.repr(value)} {why} its space, {space!s:.200}")
+
+
+def as_bits(value: Any, shape: Any) -> bytes | None:
+    """A byte for each number, if `value` is plainly an array of this shape that holds only zeros and ones."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    if array.shape != shape or array.dtype.kind not in "biuf":
+        return None
+    flags = array if array.itemsize == 1 else array.astype(bool)
+    encoded = flags.tobytes()
+    is_exact = flags is array or flags.astype(array.dtype).tobytes() == array.tobytes()
+    return encoded if is_exact and not encoded.translate(None, b"\0\1") else None
 
 
 class Part:
@@ -109,6 +124,21 @@ def unsupported(space: Any) -> Refusal:
     )
 
 
+class Remembered(dict[Any, bytes]):
+    """The encodings of observations, each worked out when it is first asked for."""
+
+    def __init__(self, encode: Callable[[Any], bytes]) -> None:
+        self.encode = encode
+
+    def __missing__(self, observation: Any) -> bytes:
+        encoded = self.encode(observation)
+        # Any other hashable object could change, and still be the same key.
+        is_plain = all(map(np.isscalar, observation if isinstance(observation, tuple) else [observation]))
+        if is_plain and len(self) < MOST_REMEMBERED:
+            self[observation] = encoded
+        return encoded
+
+
 class Observations:
     """What qsweep is told about an observation space, and the way to send its observations."""
 
@@ -133,8 +163,10 @@ class Observations:
         is_array = len(parts) == 1 and not first.keys and first.kind != "choice"
         self.shape = first.space.shape if is_array else None
         self.safe_dtype = {"bit": np.dtype(bool), "byte": np.dtype(np.uint8)}.get(first.kind, first.space.dtype)
-        self.remembered: dict[Any, bytes] = {}
+        self.remembered = Remembered(self.encode_any)
         self.encode = self.encode_array if is_array else self.encode_known
+        # One call less for a state, at the price of a `TypeError` if it comes as an array.
+        self.encode_usual = self.remembered.__getitem__ if self.is_state else self.encode
 
     def encode_array(self, observation: Any) -> bytes:
         if type(observation) is np.ndarray and observation.shape == self.shape:
@@ -142,20 +174,14 @@ class Observations:
                 return observation.tobytes()
             if observation.dtype == self.safe_dtype or not self.is_bytes:
                 return observation.astype(self.dtype).tobytes()
-        return self.encode_any(observation)
+        bits = as_bits(observation, self.shape) if self.is_bytes else None
+        return bits or self.encode_any(observation)
 
     def encode_known(self, observation: Any) -> bytes:
         try:
             return self.remembered[observation]
         except TypeError:
             return self.encode_any(observation)
-        except KeyError:
-            encoded = self.encode_any(observation)
-            # Any other hashable object could change, and still be the same key.
-            is_plain = all(map(np.isscalar, observation if isinstance(observation, tuple) else [observation]))
-            if is_plain and len(self.remembered) < MOST_REMEMBERED:
-                self.remembered[observation] = encoded
-            return encoded
 
     def encode_any(self, observation: Any) -> bytes:
         numbers = np.concatenate([part.read(observation) for part in self.parts])
