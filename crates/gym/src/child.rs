@@ -14,6 +14,7 @@ use qsweep_core::Cancel;
 use serde::de::DeserializeOwned;
 
 use crate::process::Process;
+use crate::spare::Ticket;
 use crate::watchdog::Watchdog;
 use crate::{Python, json};
 
@@ -105,6 +106,7 @@ pub struct Child {
     replies: BufReader<ChildStdout>,
     pub watchdog: Arc<Watchdog>,
     pub identity: Identity,
+    pub ticket: Ticket,
     /// How long one answer may take.
     pub patience: Duration,
     /// Whether no further run may start in it.
@@ -135,6 +137,7 @@ impl Child {
             replies: BufReader::with_capacity(1 << 16, replies),
             watchdog: Watchdog::start(process, cancel).map_err(cannot_start)?,
             identity,
+            ticket: python.spare.ticket(),
             patience: TIME_TO_IMPORT,
             is_retired: false,
             is_used: false,

@@ -11,8 +11,8 @@ use crate::files::Files;
 use crate::spaces::Space;
 
 /// About what a round trip to Python costs, with the change of process.
-const TRIP_SECONDS: f64 = 25e-6;
-const LARGEST_GROUP: usize = 32;
+pub const TRIP_SECONDS: f64 = 40e-6;
+const LARGEST_GROUP: usize = 128;
 const GROUP_BYTES: u64 = 256 << 20;
 
 /// What the worker says of a new instance.
@@ -85,12 +85,12 @@ impl Environment {
         training_instances == 1 || !self.facts.has_normalisers
     }
 
-    /// How many instances should share a trip, so that trips take about a tenth of the time.
+    /// How many instances should share a trip, so that trips take about a thirtieth of the time.
     pub fn instances_per_trip(&self) -> usize {
         if !self.shares_process.load(Relaxed) {
             return 1;
         }
-        let worth_while = (10.0 * TRIP_SECONDS / self.step_seconds).ceil() as usize;
+        let worth_while = (30.0 * TRIP_SECONDS / self.step_seconds).ceil() as usize;
         worth_while.min((GROUP_BYTES / self.bytes[0].max(1)) as usize).clamp(1, LARGEST_GROUP)
     }
 

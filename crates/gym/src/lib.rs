@@ -19,10 +19,11 @@ mod python;
 mod session;
 mod source;
 mod spaces;
+mod spare;
 mod watchdog;
 
 pub use agent::{AgentClass, AgentHandle};
-pub use environment::Environment;
+pub use environment::{Environment, TRIP_SECONDS};
 pub use instance::{Handle, Instance, Trace};
 pub use python::{Pickled, Python};
 pub use session::{Audit, Session};

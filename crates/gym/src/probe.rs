@@ -77,7 +77,7 @@ impl Source {
     pub fn inspect(self, cancel: &Cancel) -> Result<Environment, EnvError> {
         let masked = Self { action_mask: self.action_mask.or(Some(true)), ..self.clone() };
         let attempt = |seed| {
-            self.python.keep_spare(None);
+            self.python.spare.clear();
             Probe { source: &masked, session: Session::new(cancel.clone()), files: Files::starting_now().into(), seed }
                 .run()
         };
@@ -156,7 +156,7 @@ impl Probe<'_> {
         let (repeats_early, repeats_whole, step_seconds) = self.repeat(&early, &whole).unwrap_or((true, true, 1e-3));
         self.check_limit(&facts)?;
         self.files.add(versions);
-        self.session.hand_on(&self.source.python);
+        self.session.hand_on();
         Ok(Environment {
             source: self.source.clone(),
             spec,
@@ -203,7 +203,7 @@ impl Probe<'_> {
             Some(inner) => Err(Fault {
                 words: format!(
                     "`env.max_episode_steps = {limit}` cannot take effect, since an inner limit ends each episode after \
-                     {inner} steps; raise that one, in the environment's code or through `env.kwargs`"
+                     {inner} steps; raise that one, in the environment's code, `env.kwargs` or `env.wrappers`"
                 ),
                 is_refusal: true,
             }),

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use crate::child::{Child, Identity};
+use crate::spare::Spare;
 
 /// How to start Python.
 #[derive(Clone)]
@@ -15,8 +15,7 @@ pub struct Python {
     pub search_path: Vec<PathBuf>,
     /// Objects that no module could give, by the name that stands for them.
     pub pickled: BTreeMap<String, Pickled>,
-    /// The child that inspected an environment last. Training takes it over, which saves starting one.
-    spare: Arc<Mutex<Option<Child>>>,
+    pub(crate) spare: Arc<Spare>,
 }
 
 /// Something that a notebook or a script has defined.
@@ -47,13 +46,5 @@ impl Python {
             pickled: BTreeMap::new(),
             spare: Arc::default(),
         }
-    }
-
-    pub(crate) fn keep_spare(&self, child: Option<Child>) {
-        *self.spare.lock().unwrap_or_else(PoisonError::into_inner) = child;
-    }
-
-    pub(crate) fn take_spare(&self, identity: &Identity) -> Option<Child> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner).take_if(|child| child.identity == *identity)
     }
 }

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use crate::child::{Child, Fault, Identity, Shared};
 use crate::files::{Files, Seen};
 use crate::instance::Remote;
+use crate::spare::Spare;
 use crate::{Environment, Instance, Python, Source, Trace, json};
 
 /// Idle processes past this many are ended, the least recently used first.
@@ -24,8 +25,10 @@ const PATIENCE_IN_COMPANY: Duration = Duration::from_secs(3);
 pub enum Audit {
     /// They can.
     Clean,
-    /// They may have touched each other, or their process has ended. Each must be trained again, alone.
+    /// They may have touched each other. Each must be trained again, after [`Environment::stop_sharing`].
     Mingled,
+    /// Their process has ended, so nothing is known.
+    Ended,
     /// This file has changed since the inspection.
     Edited(String),
 }
@@ -45,6 +48,9 @@ pub struct Session {
     unaudited: Vec<(Shared, Arc<Files>)>,
     cancel: Cancel,
     runs_in_company: usize,
+    /// Whether each instance has the process's generators to itself. Otherwise only an audit shows that none drew.
+    /// It is settled once for a company, since another thread may stop the sharing at any moment.
+    swaps_generators: Option<bool>,
     /// Whether any of those runs has come to a process that was used before, and whether module state has changed.
     was_used: bool,
     had_state: bool,
@@ -65,14 +71,16 @@ impl Session {
             unaudited: Vec::new(),
             cancel,
             runs_in_company: 1,
+            swaps_generators: Some(true),
             was_used: false,
             had_state: false,
         }
     }
 
-    /// Says how many runs will be stepped side by side from now on.
+    /// Says how many runs will be stepped side by side from now on. They cannot be trusted before [`Self::audit`].
     pub fn begin(&mut self, runs: usize) {
         self.runs_in_company = runs;
+        self.swaps_generators = None;
         self.was_used = false;
         self.had_state = false;
         self.unaudited.clear();
@@ -111,7 +119,7 @@ impl Session {
             Some(place) => self.children.remove(place),
             None => {
                 let spare =
-                    python.take_spare(&identity).inspect(|child| *child.watchdog.cancel() = self.cancel.clone());
+                    python.spare.take(&identity).inspect(|child| *child.watchdog.cancel() = self.cancel.clone());
                 Rc::new(RefCell::new(spare.map_or_else(|| Child::start(python, identity, self.cancel.clone()), Ok)?))
             }
         };
@@ -126,7 +134,8 @@ impl Session {
 
     /// The instance that has this role in the run with this seed. A run's first training instance comes first.
     pub fn make(&mut self, env: &Environment, seed: u64, role: Role) -> Result<Instance, EnvError> {
-        let making = Making { seed, role, swaps_generators: !env.shares_process.load(Relaxed) };
+        let swaps_generators = *self.swaps_generators.get_or_insert(!env.shares_process.load(Relaxed));
+        let making = Making { seed, role, swaps_generators };
         let learning_layer = env.learning_layer.as_ref().map(|(place, _)| *place);
         let remote =
             self.remote(&env.source, learning_layer, &env.files, &making).map_err(|fault| env.source.fault(fault))?;
@@ -179,36 +188,37 @@ impl Session {
         let mut audit = Audit::Clean;
         for (child, files) in std::mem::take(&mut self.unaudited) {
             let Ok(found) = child.borrow_mut().import::<Findings>("audit", &[("since", json::of(&files.since))]) else {
-                audit = Audit::Mingled;
+                audit = Audit::Ended;
                 continue;
             };
             if let Some(path) = files.edited(&found.files) {
                 return Audit::Edited(path);
             }
             self.had_state |= found.has_state;
-            if found.has_drawn || (found.has_state && self.runs_in_company > 1) {
+            let have_touched = found.has_drawn || (found.has_state && self.runs_in_company > 1);
+            if have_touched && audit == Audit::Clean {
                 audit = Audit::Mingled;
             }
         }
         audit
     }
 
-    /// The digest that the moves of `trace` give today.
-    pub fn replay(&mut self, env: &Environment, trace: &Trace) -> Result<u32, EnvError> {
+    /// The digest that the moves of `trace` give today, unless one of them fails.
+    pub fn replay(&mut self, env: &Environment, trace: &Trace) -> Result<Option<u32>, EnvError> {
         self.begin(1);
         let mut instance = self.make(env, trace.seed, Role::Training(0))?;
         let moves_in_a_trip = (0.1 * env.source.timeout.as_secs_f64().min(1.0) / env.step_seconds) as usize;
-        // A failure is as much a change as another answer is.
-        let has_failed = instance.replay(&trace.moves, moves_in_a_trip).is_err();
-        let digest = instance.handle().trace().unwrap_or_default().digest;
+        let replayed = instance.replay(&trace.moves, moves_in_a_trip);
         self.unaudited.clear();
-        Ok(if has_failed { !trace.digest } else { digest })
+        Ok(replayed.ok().map(|()| instance.handle().trace().unwrap_or_default().digest))
     }
 
     /// Leaves the last process to the next session that needs one like it, if it is idle and fit for more runs.
-    pub fn hand_on(mut self, python: &Python) {
+    pub fn hand_on(mut self) {
         self.unaudited.clear();
         let child = self.children.pop().and_then(Rc::into_inner).map(RefCell::into_inner);
-        python.keep_spare(child.filter(|child| !child.is_retired));
+        if let Some(child) = child.filter(|child| !child.is_retired) {
+            Spare::offer(child);
+        }
     }
 }

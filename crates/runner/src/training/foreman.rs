@@ -37,8 +37,6 @@ pub(super) struct Foreman<'a, 'p> {
 #[derive(Default)]
 struct Books {
     tallies: Vec<Tally>,
-    /// The slots for whose tuning, or for whose verdict, a trace has been asked.
-    traced: HashSet<(usize, bool)>,
     open: usize,
     trained: usize,
 }
@@ -68,6 +66,7 @@ impl Foreman<'_, '_> {
             ticks: 0.into(),
             under_way: (0..threads).map(|_| Vec::new().into()).collect(),
             own_faults: HashSet::new().into(),
+            traced: HashSet::new().into(),
         };
         let mut books = Books { tallies: vec![Tally::default(); self.plan.cells.len()], ..Books::default() };
         self.hand_out(jobs, workshop, &mut books);
@@ -146,8 +145,7 @@ impl Foreman<'_, '_> {
         let keys = &self.stock.keys;
         let order = |job: Job| {
             books.tallies[job.slot].open += 1;
-            let is_traced = job.cell.env.python().is_some_and(|python| python.is_reproducible)
-                && books.traced.insert((job.slot, job.trial.is_some()));
+            let is_traced = job.cell.env.python().is_some_and(|python| python.is_reproducible);
             Order {
                 key: keys.of_runs(job.slot, &job.cell),
                 trace_key: is_traced.then(|| keys.of_traces(job.slot)),

@@ -3,20 +3,24 @@
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use qsweep_core::Budget;
+use qsweep_gym::TRIP_SECONDS;
 
 use super::Job;
 use crate::plan::{Cell, Fingerprint};
 
-/// Runs in company end together, so a kill loses them together. Beyond a few, they may take only this long.
+/// Runs in company end together, so a kill loses them together. They should take only this long.
 const COMPANY_SECONDS: f64 = 120.0;
-const FEW: usize = 4;
+/// But no company is made so small that trips add more than this share to its time.
+const MOST_TRIP_SHARE: f64 = 0.15;
+/// Agents that take turns push each other out of the processor's cache, so only small ones come in greater numbers.
+const MOST_LARGE_AGENTS: u64 = 32;
+const CACHE_BYTES: u64 = 4 << 20;
 
 /// A run with all that a worker needs to store it.
 pub(super) struct Order {
     pub job: Job,
     pub key: Fingerprint,
-    /// Where to store its trace, if that is wanted.
+    /// Where its trace belongs, if its environment can be replayed.
     pub trace_key: Option<Fingerprint>,
     /// Whether it has failed before where other runs may have been to blame.
     pub is_retry: bool,
@@ -35,12 +39,22 @@ pub(super) struct Queue {
 /// How many runs of this cell should go together, within this much memory.
 pub(super) fn largest_company(cell: &Cell, bytes: u64) -> usize {
     let Some(python) = cell.env.python().filter(|_| !cell.learner.is_python()) else { return 1 };
-    let in_time = match cell.protocol.budget {
-        Budget::Steps(steps) => FEW.max((COMPANY_SECONDS / (steps as f64 * python.step_seconds)) as usize),
-        Budget::Episodes(_) => usize::MAX,
-    };
+    let in_cache = MOST_LARGE_AGENTS.max(CACHE_BYTES / cell.learner.bytes.max(1)) as usize;
     let in_memory = (bytes / super::memory::of_run(cell).max(1)) as usize;
-    (python.instances_per_trip() / cell.protocol.environments).min(in_time).min(in_memory).max(1)
+    (python.instances_per_trip() / cell.protocol.environments).min(in_cache).min(in_memory).max(1)
+}
+
+/// How many runs should stay together, once their pace is known.
+pub(super) fn affordable_company(seconds_a_run: f64, seconds_a_step: f64) -> usize {
+    let in_time = COMPANY_SECONDS / seconds_a_run;
+    let worth_while = TRIP_SECONDS / (MOST_TRIP_SHARE * seconds_a_step);
+    in_time.max(worth_while).ceil().max(1.0) as usize
+}
+
+/// Companies of this size, but for the last.
+pub(super) fn in_companies_of(size: usize, orders: Vec<Order>) -> Vec<Company> {
+    let mut orders = orders.into_iter().peekable();
+    std::iter::from_fn(|| orders.peek().is_some().then(|| orders.by_ref().take(size).collect())).collect()
 }
 
 /// Puts the orders of each arm and environment into equal companies, enough of them to keep the threads busy.
@@ -64,10 +78,7 @@ pub(super) fn companies(orders: Vec<Order>, threads: usize, bytes_a_thread: u64)
     for kind in kinds {
         let largest = kind.iter().map(|order| largest_company(&order.job.cell, bytes_a_thread)).min().unwrap_or(1);
         let size = kind.len().div_ceil(kind.len().div_ceil(largest).next_multiple_of(threads));
-        let mut orders = kind.into_iter().peekable();
-        while orders.peek().is_some() {
-            companies.push(orders.by_ref().take(size).collect());
-        }
+        companies.extend(in_companies_of(size, kind));
     }
     companies.sort_by_key(|company| (company[0].job.trial.is_none(), company[0].job.seed));
     companies
@@ -116,5 +127,17 @@ impl Queue {
     pub fn close(&self) {
         *self.lock() = None;
         self.changed.notify_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::affordable_company;
+
+    #[test]
+    fn long_runs_stay_together_only_if_their_steps_are_quick() {
+        assert_eq!(affordable_company(2.0, 200e-6), 60);
+        assert_eq!(affordable_company(600.0, 1e-3), 1);
+        assert_eq!(affordable_company(600.0, 10e-6), 27);
     }
 }

@@ -63,12 +63,12 @@ impl Watched<'_> {
         };
         for trace in traces {
             let digest = replay(trace)?;
-            if digest != trace.digest {
+            if digest != Some(trace.digest) {
                 self.is_irreproducible = replay(trace)? != digest;
                 return Ok(if self.is_irreproducible { Finding::Irreproducible } else { Finding::Changed });
             }
         }
-        session.hand_on(&self.python.source.python);
+        session.hand_on();
         Ok(Finding::Same)
     }
 
@@ -94,13 +94,13 @@ impl Watched<'_> {
             0 => "its code".into(),
             files => format!("its code and data ({})", count(files, "file")),
         };
-        let steps = grouped(traces.iter().map(|trace| trace.moves.len()).sum::<usize>() as f64, 0);
+        let moves = grouped(traces.iter().map(|trace| trace.moves.len()).sum::<usize>() as f64, 0);
         let finding = self.replay(&traces, cancel)?;
         listener.remark(&match finding {
             _ if self.is_irreproducible => format!("Checked {name}: {files} unchanged. Its {IRREPRODUCIBLE}."),
             Finding::Same if traces.is_empty() => format!("Checked {name}: {files} and a short random play are unchanged."),
             Finding::Same => format!(
-                "Checked {name}: {files} and a short random play are unchanged, and so is a replay of {} ({steps} steps).",
+                "Checked {name}: {files} and a short random play are unchanged, and so is a replay of {} ({moves} steps and resets).",
                 count(traces.len(), "stored run")
             ),
             _ => format!("{name} has changed: a replay of a stored run gave other episodes, so its runs are trained again."),
