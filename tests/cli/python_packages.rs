@@ -1,0 +1,44 @@
+//! Environments that others have published, and policies that an earlier release trained on them.
+
+use crate::{Sandbox, number, repository};
+
+#[test]
+#[ignore = "needs Python with Gymnasium"]
+fn gymnasium_policies_of_format_1_play_as_they_did() {
+    let sandbox = Sandbox::new();
+    let fixture = repository().join("tests/fixtures/format-1-gym");
+    for name in ["blackjack-network", "blackjack-table", "cart-pole-network", "taxi-table"] {
+        sandbox.write("p.safetensors", std::fs::read(fixture.join(format!("{name}.safetensors"))).unwrap());
+        let expected = std::fs::read_to_string(fixture.join(format!("{name}.txt"))).unwrap();
+        assert_eq!(sandbox.run("play p.safetensors --episodes 20"), expected, "{name}");
+    }
+}
+
+/// The manual's `[env]` table for the environment with this in its name.
+fn documented(name: &str) -> String {
+    let page = std::fs::read_to_string(repository().join("docs/environments.md")).unwrap();
+    let mut blocks = page.split("```").filter_map(|block| block.strip_prefix("toml\n"));
+    blocks.find(|block| block.starts_with("[env]") && block.contains(name)).unwrap().into()
+}
+
+#[test]
+#[ignore = "needs Python with minigrid, MinAtar, ale-py, highway-env and Box2D"]
+fn published_packages_train_from_the_manuals_lines() {
+    const DQN: &str = "algorithm = 'dqn-target'";
+    const PQN_ON_IMAGES: &str = "algorithm = 'pqn'\nenvironments = 2\nrollout_steps = 16\nbatch_size = 16
+        convolutions = [{ filters = 8, size = 3 }]";
+    for (name, arm, steps) in [
+        ("gym:minigrid:", PQN_ON_IMAGES, 400),
+        ("gym:minatar.gym:", DQN, 400),
+        ("gym:ale_py:", DQN, 400),
+        ("gym:highway_env:", DQN, 40),
+        ("gym:LunarLander", DQN, 400),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("e.toml", format!("seeds = 1\nrun.steps = {steps}\n{}\n[arm.a]\n{arm}", documented(name)));
+        let text = sandbox.run("sweep e.toml --out out");
+        assert!(!text.contains("irreproducible"), "{text}");
+        let run = &sandbox.rows("out/runs.csv")[0];
+        assert!(number(run, "steps") == f64::from(steps) && number(run, "updates") > 0.0, "{run:?}");
+    }
+}
