@@ -33,7 +33,7 @@ pub struct Protocol {
     /// The episodes of one evaluation.
     pub evaluation_episodes: u32,
     /// Set where the rules' `max_steps` is no time limit but only a ceiling, at which training fails. Evaluation
-    /// then cuts an episode after this many steps, or after those of training's longest if that is more.
+    /// then cuts an episode after this many steps, or after those of the longest that training has finished.
     pub evaluation_cap: Option<u32>,
 }
 
@@ -217,8 +217,8 @@ impl Run {
                 return Err(EnvError(cause));
             }
             if let Some(cap) = protocol.evaluation_cap {
-                let under_way = worlds.iter().filter_map(World::unfinished).map(|(length, _)| length);
-                world.set_time_limit(under_way.fold(cap.max(progress.longest_episode), u32::max));
+                // The episode under way does not count: in a task without end, every evaluation would be longer than the last.
+                world.set_time_limit(cap.max(progress.longest_episode));
             }
             progress.phase = Phase::Evaluating;
             world.announce_start();

@@ -108,7 +108,7 @@ fn without_a_time_limit_training_fails_at_the_ceiling_and_evaluation_is_cut() {
     assert!(failure.0.contains("not ended after 50 steps"), "{failure}");
     let (record, _) = run(&open(Budget::Steps(30)), 25, Notebook::default());
     let evaluations: Vec<_> = record.evaluations.iter().map(|each| (each.mean_length, each.cut)).collect();
-    assert_eq!(evaluations, [(15.0, 2), (20.0, 2), (25.0, 0)]);
+    assert_eq!(evaluations, [(15.0, 2), (15.0, 2), (25.0, 0)]);
 }
 
 #[test]
