@@ -12,7 +12,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from benchmarks import commands, logs, training, tuning
+from benchmarks import commands, gym, logs, training, tuning
 from benchmarks.timing import CORES, Bench
 
 ROOT = Path(__file__).parents[1]
@@ -26,6 +26,7 @@ SECTIONS = {
         training.variants,
         training.environments,
         training.threads,
+        gym.gym,
         logs.logs,
         commands.commands,
         tuning.tuning,

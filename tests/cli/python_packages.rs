@@ -6,11 +6,24 @@ use crate::{Sandbox, number, repository};
 #[ignore = "needs Python with Gymnasium"]
 fn gymnasium_policies_of_format_1_play_as_they_did() {
     let sandbox = Sandbox::new();
-    let fixture = repository().join("tests/fixtures/format-1-gym");
+    sandbox.copy_fixture("format-1-gym");
     for name in ["blackjack-network", "blackjack-table", "cart-pole-network", "taxi-table"] {
-        sandbox.write("p.safetensors", std::fs::read(fixture.join(format!("{name}.safetensors"))).unwrap());
-        let expected = std::fs::read_to_string(fixture.join(format!("{name}.txt"))).unwrap();
-        assert_eq!(sandbox.run("play p.safetensors --episodes 20"), expected, "{name}");
+        let played = sandbox.run(&format!("play format-1-gym/{name}.safetensors --episodes 20"));
+        assert_eq!(played, sandbox.read(&format!("format-1-gym/{name}.txt")), "{name}");
+    }
+}
+
+#[test]
+fn gymnasium_results_of_format_1_open_whole_without_python() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_fixture("format-1-gym/results");
+    let expected = sandbox.rows("format-1-gym/results/episodes.csv");
+    std::fs::remove_file(sandbox.path("format-1-gym/results/episodes.csv")).unwrap();
+    sandbox.run("report format-1-gym/results --python ./no-such-python");
+    let rows = sandbox.rows("format-1-gym/results/episodes.csv");
+    assert_eq!((rows.len(), expected.len()), (48, 48));
+    for (row, old) in rows.iter().zip(&expected) {
+        assert!(old.iter().all(|(column, value)| row[column] == *value), "{row:?} against {old:?}");
     }
 }
 
