@@ -22,6 +22,8 @@ use crate::store::{Appender, Kind, Store};
 
 /// The steps between two looks at whether to stop. Looking costs as much as a step of a table.
 const STRIDE: u64 = 32;
+/// One trace is enough, but its run may fail.
+const TRACED_IN_COMPANY: usize = 8;
 /// When a company may shed runs: its pace is known, and little of their work is lost.
 const SHRINKING_TIME: Range<Duration> = Duration::from_secs(2)..Duration::from_secs(20);
 
@@ -163,17 +165,18 @@ impl<'a> Worker<'a> {
     fn play(&mut self, company: &mut Company, start: Instant) -> Vec<Result<Trainee, String>> {
         let workshop = self.workshop;
         let mut saver = Saver::new(&company[0], workshop.store, workshop.checkpoint_period);
-        let mut begin = |order: &Order| {
+        let begin = |(place, order): (usize, &Order)| {
             let trainee = saver
                 .resume(|| Trainee::start(&order.job.cell, order.job.seed, &mut self.session))
                 .map_err(|error| error.0)?;
-            let needs_trace = order.trace_key.is_some() && !lock(&workshop.traced).contains(&trace_slot(&order.job));
+            let may_be_traced = order.trace_key.is_some() && place < TRACED_IN_COMPANY;
+            let needs_trace = may_be_traced && !lock(&workshop.traced).contains(&trace_slot(&order.job));
             if let Some(env) = trainee.python_env.as_ref().filter(|_| needs_trace) {
                 env.start_trace(order.job.seed);
             }
             Ok(trainee)
         };
-        let mut runs: Vec<Result<Trainee, String>> = company.iter().map(&mut begin).collect();
+        let mut runs: Vec<Result<Trainee, String>> = company.iter().enumerate().map(begin).collect();
         let progress = |order: &Order, trainee: &Trainee| {
             let budget = order.job.cell.protocol.budget;
             budget.position(trainee.run.now()) as f64 / budget.amount() as f64
