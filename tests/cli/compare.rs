@@ -265,8 +265,8 @@ fn a_python_environment_is_the_one_that_a_log_names_and_equal_names_stay_apart()
     sandbox.write("dqn/monitor.csv", flat(10));
     sandbox.run("compare before after dqn --out out");
     let rows = sandbox.rows("out/comparisons.csv");
-    let pairs =
-        rows.iter().filter(|row| !row["verdict"].is_empty()).map(|row| [&*row["env"], &row["arm"], &row["baseline"]]);
+    let pairs = rows.iter().filter(|row| row["measure"] == "final_return" && row["statistic"] == "mean_difference");
+    let pairs = pairs.map(|row| [&*row["env"], &row["arm"], &row["baseline"]]);
     let expected = [
         ["Toy-v0", "after/table", "before/table"],
         ["Toy-v0", "dqn", "before/table"],
