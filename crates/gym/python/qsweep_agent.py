@@ -89,6 +89,10 @@ class Agent:
         self.choose_names = names_taken(self.choose, GIVEN_TO_ACT)
         self.learn_names = names_taken(self.agent.learn, GIVEN_TO_LEARN)
 
+    def for_a_policy(self) -> tuple[Any, list[int] | None, int]:
+        """The user's object, the shape of its observations unless they are states, and the number of actions."""
+        return self.agent, None if self.is_state else self.shape, self.actions
+
     def observation(self, message: bytes, start: int) -> Any:
         numbers = np.frombuffer(message, np.float32, self.observation_bytes // 4, start)
         return int(numbers[0]) if self.is_state else numbers.reshape(self.shape).copy()

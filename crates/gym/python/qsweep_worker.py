@@ -188,7 +188,7 @@ class Worker:
     def pickle_agent(self) -> str:
         import cloudpickle
 
-        return base64.b64encode(cloudpickle.dumps(self.agent.agent)).decode()
+        return base64.b64encode(cloudpickle.dumps(self.agent.for_a_policy())).decode()
 
     def close_agent(self) -> bool:
         self.agent = None

@@ -1,0 +1,32 @@
+"""The exceptions, which carry the command line's words."""
+
+import os
+import sys
+import warnings
+from types import FrameType
+
+
+class Error(Exception):
+    """Any error of qsweep's. Its message names the cause and the place."""
+
+
+class BadInput(Error, ValueError):
+    """What was asked for is wrong, and nothing was written."""
+
+
+class Failure(Error, RuntimeError):
+    """Something went wrong on the way. The runs that were finished are stored."""
+
+
+def warn(text: str) -> None:
+    """Warns at the user's line."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and is_ours(frame.f_code.co_filename):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(text, stacklevel=level)
+
+
+def is_ours(filename: str) -> bool:
+    return os.path.dirname(filename) == os.path.dirname(__file__)

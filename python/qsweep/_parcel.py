@@ -1,0 +1,66 @@
+"""Sends what a script or a notebook has defined to the child processes that train."""
+
+from __future__ import annotations
+
+import base64
+import dataclasses
+import linecache
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from ._identity import Code, names_used
+from ._modules import check_constants
+
+
+class Parcel:
+    """Unpickles as what `unpack` gives."""
+
+    def __init__(self, *contents: Any) -> None:
+        self.contents = contents
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return unpack, self.contents
+
+
+def pack(value: Any) -> tuple[str, str]:
+    """The object's pickle in Base64, and its identity."""
+    code = Code(value)
+    specs = []
+    if any("make" in names_used(function) for function in code.functions):
+        # It may call `gymnasium.make` with an id that this program has registered.
+        specs = registrations()
+        code = Code((value, specs))
+    for module in code.modules:
+        check_constants(module)
+    files = {function.__code__.co_filename for function in code.functions}
+    cells = {file: linecache.getlines(file) for file in files if not os.path.exists(file)}
+    return base64.b64encode(cloudpickle.dumps(Parcel(value, specs, cells))).decode(), code.identity
+
+
+def unpack(value: Any, specs: list[Any], cells: dict[str, list[str]]) -> Any:
+    for spec in specs:
+        sys.modules["gymnasium"].registry[spec.id] = spec
+    # Tracebacks can then quote a notebook's lines.
+    linecache.cache.update({file: (0, None, lines, file) for file, lines in cells.items()})
+    return value
+
+
+def registrations() -> list[Any]:
+    """What has been added to Gymnasium's registry in this process."""
+    if "gymnasium" not in sys.modules:
+        return []
+    # Gymnasium keeps no record of which ids are its own, but the file that registers them spells them out.
+    own = Path(sys.modules["gymnasium.envs"].__file__ or "").read_text("utf-8")
+    return [with_class(spec) for spec in sys.modules["gymnasium"].registry.values() if f'"{spec.id}"' not in own]
+
+
+def with_class(spec: Any) -> Any:
+    """A child process could not look up an entry point that is written as `__main__:Name`."""
+    module, _, name = str(spec.entry_point).partition(":")
+    if module != "__main__":
+        return spec
+    return dataclasses.replace(spec, entry_point=getattr(sys.modules[module], name, spec.entry_point))
