@@ -31,11 +31,11 @@ def munchausen(
 if __name__ == "__main__":
     experiment = {
         "title": "Does Munchausen's bonus help DQN on Acrobot?",
-        "seeds": 30,
+        "seeds": 20,
         "env": {"name": "Acrobot-v1"},
-        "run": {"steps": 20_000},
+        "run": {"steps": 10_000},
         "arm": {
-            "dqn": {"algorithm": "dqn-target"},
+            "dqn": {"algorithm": "dqn-target", "hidden": [32, 32], "batch_size": 32},
             "munchausen": {"like": "dqn", "td_target": munchausen},
         },
     }

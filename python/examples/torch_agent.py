@@ -15,7 +15,7 @@ from torch import nn
 import qsweep
 
 BATCH_SIZE = 32
-DISCOUNT = 0.99
+DISCOUNT = 0.95
 UPDATE_EVERY_STEPS = 4
 SYNC_EVERY_STEPS = 100
 
@@ -25,9 +25,8 @@ class DropoutDqn:
 
     def __init__(self, observation_space: spaces.Box, action_space: spaces.Discrete, dropout: float = 0.1) -> None:
         inputs = observation_space.shape[0]
-        self.online = nn.Sequential(
-            nn.Linear(inputs, 64), nn.ReLU(), nn.Dropout(dropout), nn.Linear(64, int(action_space.n))
-        )
+        hidden = [nn.Linear(inputs, 64), nn.ReLU(), nn.Dropout(dropout), nn.Linear(64, 64), nn.ReLU()]
+        self.online = nn.Sequential(*hidden, nn.Linear(64, int(action_space.n)))
         self.target = copy.deepcopy(self.online).eval()
         self.optimizer = torch.optim.Adam(self.online.parameters(), lr=5e-3)
         self.replay: deque[tuple] = deque(maxlen=10_000)
@@ -55,7 +54,7 @@ class DropoutDqn:
         with torch.no_grad():
             targets = rewards + discounts * self.target(next_observations).amax(1)
         predicted = self.online.train()(observations)[torch.arange(BATCH_SIZE), actions.long()]
-        loss = nn.functional.smooth_l1_loss(predicted, targets)
+        loss = nn.functional.mse_loss(predicted, targets)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
@@ -65,7 +64,7 @@ class DropoutDqn:
 if __name__ == "__main__":
     experiment = {
         "title": "Does dropout help DQN on CartPole?",
-        "seeds": 5,
+        "seeds": 4,
         "env": {"name": "CartPole-v1"},
         "run": {"steps": 4000},
         "arm": {

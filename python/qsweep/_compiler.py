@@ -8,7 +8,7 @@ import inspect
 import math
 import warnings
 from types import CellType, FunctionType, ModuleType, SimpleNamespace
-from typing import Any, Protocol
+from typing import Any
 
 import numba
 import numpy as np
@@ -49,10 +49,6 @@ SIGN_OF_CHANCE = "_random_state"
 LARGEST_EXACT = 2**53
 
 
-class Compiled(Protocol):
-    address: int
-
-
 def is_number(value: Any) -> bool:
     return type(value) in (bool, float) or (type(value) is int and abs(value) <= LARGEST_EXACT)
 
@@ -85,8 +81,8 @@ def clip_a_number(a, a_min, a_max):  # type: ignore[no-untyped-def]
     return lambda a, a_min, a_max: np.minimum(np.maximum(a, a_min), a_max)
 
 
-def compile_rule(function: FunctionType, code: Code, numbers: dict[str, type], fixed: dict[str, Any]) -> Compiled:
-    """The settings in `numbers` will be passed in that order, and the `fixed` ones are built in."""
+def compile_rule(function: FunctionType, code: Code, numbers: dict[str, type], fixed: dict[str, Any]) -> Any:
+    """Gives a `cfunc`. The settings in `numbers` will be passed in that order, and the `fixed` ones are built in."""
     copier = Copier(code)
     scope = {"rule": copier.copy(function), "carray": numba.carray, "as_float": as_float, "nan": math.nan}
     sources = {name: f"{kind.__name__}(numbers[{place}])" for place, (name, kind) in enumerate(numbers.items())}
@@ -141,7 +137,7 @@ class Copier:
         copy = FunctionType(function.__code__, scope, function.__name__, function.__defaults__, tuple(cells.values()))
         copy.__kwdefaults__ = function.__kwdefaults__
         # Without the check, an index out of range would quietly read other memory.
-        self.copies[function] = numba.njit(copy, boundscheck=True)
+        self.copies[function] = numba.njit(copy, boundscheck=True, forceinline=True)
         names = names_used(function)
         scope.update({name: self.copy(value, names) for name, value in globals_read(function).items()})
         for name, value in closure(function).items():

@@ -69,9 +69,17 @@ def of_compilation(error: Exception, rule: FunctionType, functions: list[Functio
         gist = f"Numba has no {call[1]}"
     codes = [code for function in functions for code in codes_in(function.__code__)]
     places = [(found[1] or found[3], int(found[2] or found[4])) for found in PLACE.finditer(message)]
+    if unknown := re.search(r"NameError: name '(\w+)'.*", message):
+        gist = unknown[0]
+        places = [(code.co_filename, line) for code in codes for line in lines_reading(code, unknown[1])]
     quotes = (quote(code, line) for file, line in places for code in codes if holds(code, file, line))
     place = next(quotes, quote(rule.__code__, rule.__code__.co_firstlineno))
     return f"`{rule.__name__}` does not compile: {textwrap.shorten(gist, 300)}\n{place}\n{ADVICE}"
+
+
+def lines_reading(code: CodeType, name: str) -> list[int]:
+    offsets = [one.offset for one in dis.get_instructions(code) if one.opname == "LOAD_GLOBAL" and one.argval == name]
+    return [line for start, end, line in code.co_lines() if line and any(start <= at < end for at in offsets)]
 
 
 def holds(code: CodeType, file: str, line: int) -> bool:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import base64
 import dataclasses
+import io
 import linecache
+import marshal
 import os
 import sys
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -26,6 +29,14 @@ class Parcel:
         return unpack, self.contents
 
 
+class Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        # Cloudpickle's own way with code drops the name of its file, which a traceback needs.
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
 def pack(value: Any) -> tuple[str, str]:
     """The object's pickle in Base64, and its identity."""
     code = Code(value)
@@ -38,7 +49,9 @@ def pack(value: Any) -> tuple[str, str]:
         check_constants(module)
     files = {function.__code__.co_filename for function in code.functions}
     cells = {file: linecache.getlines(file) for file in files if not os.path.exists(file)}
-    return base64.b64encode(cloudpickle.dumps(Parcel(value, specs, cells))).decode(), code.identity
+    pickled = io.BytesIO()
+    Pickler(pickled).dump(Parcel(value, specs, cells))
+    return base64.b64encode(pickled.getvalue()).decode(), code.identity
 
 
 def unpack(value: Any, specs: list[Any], cells: dict[str, list[str]]) -> Any:

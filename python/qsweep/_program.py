@@ -101,7 +101,7 @@ class Program:
         elif text.startswith("gym:") and "gymnasium" in sys.modules:
             from ._parcel import registrations
 
-            self.objects.update({name: spec for spec in registrations() if spec.id == name})
+            self.objects.update({spec.id: spec for spec in registrations() if spec.id == name})
         if name in self.objects:
             self.pickle(name, text)
 

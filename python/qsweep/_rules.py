@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import _diagnosis
-from ._compiler import ARRAYS, SCALARS, Compiled, compile_rule, is_number
+from ._compiler import ARRAYS, SCALARS, compile_rule, is_number
 from ._errors import BadInput
 from ._experiment import is_plain
 from ._identity import Code
@@ -21,7 +21,7 @@ from ._identity import Code
 OFFERED = (*SCALARS, *ARRAYS)
 
 # Compiling takes seconds, so a notebook's next sweep reuses it. The key is the code's identity and its fixed settings.
-compiled_rules: dict[str, Compiled] = {}
+compiled_rules: dict[str, Any] = {}
 
 
 class Rule:
@@ -62,7 +62,9 @@ class Rule:
         for name in settings:
             if name not in self.defaults:
                 near = difflib.get_close_matches(name, self.defaults, 1)
-                hint = f"did you mean `{near[0]}`?" if near else f"its settings are: {', '.join(self.defaults) or 'none'}"
+                hint = (
+                    f"did you mean `{near[0]}`?" if near else f"its settings are: {', '.join(self.defaults) or 'none'}"
+                )
                 raise self.refusal(f"has no setting `{name}`; {hint}")
 
     def with_settings(self, kwargs: dict[str, Any], find: Callable[[str], Any]) -> Ready:

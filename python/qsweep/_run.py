@@ -61,7 +61,7 @@ class Policy:
     def __init__(self, python_side: str, greedy: _native.Greedy | None, pickled_agent: str | None) -> None:
         side = json.loads(python_side) or {}
         self._greedy = greedy
-        self._observations = side["layout"]["observations"] if side else {"parts": [[]], "offset": 0}
+        self._observations: Any = side["layout"]["observations"] if side else {"parts": [[]], "offset": 0}
         self._actions = side["layout"]["actions"] if side else {"starts": 0}
         self._normalisers = side.get("normalisers", [])
         if self._normalisers and not side["normalises_last"]:

@@ -8,7 +8,7 @@ import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ._errors import BadInput
 
@@ -29,13 +29,16 @@ WHY_LACKING = {
 def read_table(contents: bytes) -> pandas.DataFrame:
     import pandas
 
+    # Older versions would lose a number's last digit, and newer ones warn of this option.
+    is_old = [int(part) for part in pandas.__version__.split(".")[:2]] < [3, 1]
+    exactly: dict[str, Any] = {"float_precision": "round_trip"} if is_old else {}
     return pandas.read_csv(
         io.BytesIO(contents),
         dtype=dict.fromkeys(NAME_COLUMNS, str),
         keep_default_na=False,
         na_values=["", "NaN"],
-        float_precision="round_trip",
         low_memory=False,
+        **exactly,
     )
 
 

@@ -122,6 +122,7 @@ impl AgentClass {
             lesson: Lesson::default(),
             largest_value: f32::NAN,
             gives_values: !self.explores,
+            steps_left: if let Budget::Steps(steps) = budget { steps } else { u64::MAX },
             failure: None,
         };
         Ok((Box::new(agent), handle))
@@ -172,6 +173,7 @@ struct PythonAgent {
     lesson: Lesson,
     largest_value: f32,
     gives_values: bool,
+    steps_left: u64,
     failure: Option<String>,
 }
 
@@ -229,7 +231,10 @@ impl Agent for PythonAgent {
         self.message.extend(bytemuck::cast_slice(step.observation));
         self.message.extend(bytemuck::cast_slice(step.next));
         self.push_mask(step.next_available);
-        if step.terminated || step.truncated || self.message.len() > MOST_WAITING_BYTES {
+        self.steps_left = self.steps_left.saturating_sub(1);
+        // Otherwise the last lessons would count for the next episode, or for none.
+        let is_last = step.terminated || step.truncated || self.steps_left == 0;
+        if is_last || self.message.len() > MOST_WAITING_BYTES {
             self.send(0);
         }
         if self.failure.is_some() || self.values.iter().any(|value| value.is_nan()) {

@@ -87,7 +87,14 @@ impl Rule {
             // its indices against these lengths, reads as many numbers as `_rules.py` gave, and keeps no pointer.
             unsafe {
                 let entry = std::mem::transmute::<usize, Entry>(self.address);
-                entry(step.reward, step.discount, step.action, values.as_mut_ptr(), lengths.as_ptr(), self.numbers.as_ptr())
+                entry(
+                    step.reward,
+                    step.discount,
+                    step.action,
+                    values.as_mut_ptr(),
+                    lengths.as_ptr(),
+                    self.numbers.as_ptr(),
+                )
             }
         })
     }
