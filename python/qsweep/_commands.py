@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _native, _progress
-from ._errors import BadInput
+from ._errors import BadInput, with_short_tracebacks
 from ._experiment import Experiment, Request
 from ._run import Run
 from ._study import Study
@@ -23,6 +23,7 @@ MOST_THREADS = 1024
 LARGEST_NUMBER = 2**63 - 1
 
 
+@with_short_tracebacks
 def sweep(
     experiment: Experiment = "cartpole",
     out: str | os.PathLike[str] | None = None,
@@ -56,6 +57,7 @@ def sweep(
         return Study(**_native.sweep(request, None if out is None else _path(out), fresh, writing))
 
 
+@with_short_tracebacks
 def train(
     experiment: Experiment = "cartpole",
     arm: str | None = None,
@@ -77,6 +79,7 @@ def train(
         return Run(**_native.train(request, arm, env, _whole("seed", seed, 0, LARGEST_NUMBER), display))
 
 
+@with_short_tracebacks
 def load(folder: str | os.PathLike[str]) -> Study:
     """Gives the study in a results folder, from the runs that are stored there. It changes nothing in the folder."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -85,6 +88,7 @@ def load(folder: str | os.PathLike[str]) -> Study:
         return Study(**found)
 
 
+@with_short_tracebacks
 def report(
     folder: str | os.PathLike[str],
     *,
@@ -98,6 +102,7 @@ def report(
         return Study(**_native.report(_path(folder), _writing(threads, paper, episodes_csv, run_curves, display)))
 
 
+@with_short_tracebacks
 def compare(
     results: pandas.DataFrame | str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     out: str | os.PathLike[str] = "results/compare",

@@ -125,8 +125,12 @@ class Copier:
             return tuple(float(item) if is_mixed and type(value) is list else self.copy(item, names) for item in value)
         if isinstance(value, np.ndarray):
             return value.copy()
-        is_module = isinstance(value, ModuleType) and self.code.is_users(value)
-        if is_module or isinstance(value, SimpleNamespace | argparse.Namespace) or dataclasses.is_dataclass(value):
+        if type(value) is dict and value and all(type(key) is str and is_number(item) for key, item in value.items()):
+            # Numba has no constant dicts, but a record is read in the same way.
+            return np.array(tuple(value.values()), [(key, type(item)) for key, item in value.items()])[()]
+        is_plain_class = type(value) is type and value.__bases__ == (object,)
+        is_namespace = (isinstance(value, ModuleType) or is_plain_class) and self.code.is_users(value)
+        if is_namespace or isinstance(value, SimpleNamespace | argparse.Namespace) or dataclasses.is_dataclass(value):
             return self.copies.get((id(value), names)) or self.copy_attributes(value, names)
         return value
 

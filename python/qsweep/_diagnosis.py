@@ -23,7 +23,20 @@ WRONG_RESULT = "the result is "
 TRACEBACK_FRAMES = 5
 MOST_NUMBERS_SHOWN = 8
 # The two ways in which Numba names a place.
-PLACE = re.compile(r'File "(.+?)", line (\d+)| at (.+?) \((\d+)\)')
+PLACE = re.compile(r'File "(.+?)", line (\d+)| (?:at|Raised from) (.+?) \((\d+)\)')
+# Numba's words, and plainer ones.
+GISTS = {
+    r"NameError: (name .*)": r"\1",
+    r"Untyped global name '(\w+)'": r"Numba cannot use `\1`",
+    r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'": r"Numba cannot use `\2.\1`",
+    r"opcode \(IMPORT_NAME\)": "an import must stand outside the function",
+    r"opcode \(STORE_GLOBAL\)": "a rule cannot change a global",
+    r"yield in a closure": "Numba has no generators; write the loop in square brackets",
+    r"Resolution failure for literal arguments:\n(.*\n){0,3}? *>>> (.*)": r"Numba has no \2",
+    r"Resolution failure for literal arguments:\n(.*)": r"\1",
+    r">>> (.*)": r"Numba has no \1",
+}
+KINDS = {"Tuple": "a tuple", "array(": "an array", "unicode": "text", "none": "None"}
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 ADVICE = "A rule may use numbers, arrays, loops, most of NumPy and `math`, and plain functions of your own."
 
@@ -60,21 +73,23 @@ def of_compilation(error: Exception, rule: FunctionType, functions: list[Functio
     """Numba's message runs to pages. This is its gist, with the innermost of the user's lines that it names."""
     message = COLOUR.sub("", str(error))
     if wrong := re.search(f"{WRONG_RESULT}(.*)", message):
-        kind = "an array" if "array(" in wrong[1] else "None" if wrong[1] == "none" else wrong[1]
+        kind = next((words for sign, words in KINDS.items() if sign in wrong[1]), wrong[1])
         return f"`{rule.__name__}` must return one number, and returns {kind}\n{quote_result(rule)}"
 
-    lines = [line.strip() for line in message.splitlines() if line.strip() and "Failed in nopython mode" not in line]
-    gist = lines[0] if lines else type(error).__name__
-    if call := re.search(r">>> (.*)", message) if gist.startswith("No implementation") else None:
-        gist = f"Numba has no {call[1]}"
     codes = [code for function in functions for code in codes_in(function.__code__)]
     places = [(found[1] or found[3], int(found[2] or found[4])) for found in PLACE.finditer(message)]
-    if unknown := re.search(r"NameError: name '(\w+)'.*", message):
-        gist = unknown[0]
+    if unknown := re.search(r"NameError: name '(\w+)'", message):
         places = [(code.co_filename, line) for code in codes for line in lines_reading(code, unknown[1])]
     quotes = (quote(code, line) for file, line in places for code in codes if holds(code, file, line))
     place = next(quotes, quote(rule.__code__, rule.__code__.co_firstlineno))
-    return f"`{rule.__name__}` does not compile: {textwrap.shorten(gist, 300)}\n{place}\n{ADVICE}"
+    return f"`{rule.__name__}` does not compile: {textwrap.shorten(gist(message), 300)}\n{place}\n{ADVICE}"
+
+
+def gist(message: str) -> str:
+    for pattern, words in GISTS.items():
+        if found := re.search(pattern, message):
+            return found.expand(words)
+    return next((line for line in message.splitlines() if line.strip() and "Failed in nopython mode" not in line), "")
 
 
 def lines_reading(code: CodeType, name: str) -> list[int]:

@@ -1,9 +1,15 @@
 """The exceptions, which carry the command line's words."""
 
+import functools
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from types import FrameType
+from typing import ParamSpec, TypeVar
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 
 
 class Error(Exception):
@@ -16,6 +22,20 @@ class BadInput(Error, ValueError):
 
 class Failure(Error, RuntimeError):
     """Something went wrong on the way. The runs that were finished are stored."""
+
+
+def with_short_tracebacks(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Leaves our own calls out of the traceback of an `Error`, whose message has the place."""
+
+    @functools.wraps(function)
+    def call(*values: Parameters.args, **named: Parameters.kwargs) -> Result:
+        try:
+            return function(*values, **named)
+        except Error as error:
+            error.__traceback__ = None
+            raise
+
+    return call
 
 
 def warn(text: str) -> None:

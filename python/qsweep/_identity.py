@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copyreg
 import dis
+import functools
 import hashlib
 import importlib.util
 import sys
@@ -61,6 +62,7 @@ class Code:
         # Even an installed package is the user's if the object itself comes from it.
         self.package = package_of(root) if isinstance(root, FunctionType) else None
         self.functions: list[FunctionType] = []
+        self.classes: list[type] = []
         self.modules: list[ModuleType] = []
         # By address. Holding the objects keeps their addresses from being used again.
         self.known: dict[tuple[int, frozenset[str] | None], tuple[Any, str]] = {}
@@ -106,6 +108,7 @@ class Code:
         if isinstance(value, type):
             if not self.is_users(value):
                 return [value.__module__, value.__qualname__, version(value)]
+            self.classes.append(value)
             return [value.__bases__, sorted(item for item in vars(value).items() if item[0] not in BOOKKEEPING)]
         return object_parts(value)
 
@@ -135,6 +138,8 @@ def object_parts(value: Any) -> list[Any]:
         return [value.fget, value.fset]
     if isinstance(value, staticmethod | classmethod):
         return [value.__func__]
+    if isinstance(value, functools.cached_property):
+        return [value.func]
     held = getattr(value, "__dict__", {})
     if "__wrapped__" in held:
         return [held["__wrapped__"]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import dataclasses
+import functools
 import io
 import linecache
 import marshal
@@ -17,6 +18,12 @@ import cloudpickle
 
 from ._identity import Code, names_used
 from ._modules import check_constants
+
+CACHED_FUNCTION = type(functools.cache(len))
+
+# The user's classes by their addresses in the program, and in a child process the reverse.
+sent: dict[int, type] = {}
+arrived: dict[type, int] = {}
 
 
 class Parcel:
@@ -34,7 +41,35 @@ class Pickler(cloudpickle.Pickler):
         # Cloudpickle's own way with code drops the name of its file, which a traceback needs.
         if isinstance(value, CodeType):
             return marshal.loads, (marshal.dumps(value),)
+        # Unpickling a class would overwrite the program's own with methods that no longer see its globals.
+        if isinstance(value, type) and value in arrived:
+            return sent_class, (arrived[value],)
+        if isinstance(value, functools.cached_property):
+            return functools.cached_property, (value.func,), {"attrname": value.attrname}
+        if isinstance(value, CACHED_FUNCTION) and value.__module__ == "__main__":
+            return empty_cache, (value.cache_parameters(),), value.__wrapped__, None, None, fill_cache
         return super().reducer_override(value)
+
+
+def as_text(value: Any) -> str:
+    """Its pickle, in Base64."""
+    pickled = io.BytesIO()
+    Pickler(pickled).dump(value)
+    return base64.b64encode(pickled.getvalue()).decode()
+
+
+def sent_class(address: int) -> type:
+    return sent[address]
+
+
+def empty_cache(parameters: dict[str, Any]) -> Any:
+    """Its function comes later, since that may refer to it."""
+    cached: Any = functools.lru_cache(**parameters)(lambda *values, **named: cached.__wrapped__(*values, **named))
+    return cached
+
+
+def fill_cache(cached: Any, function: Any) -> None:
+    functools.update_wrapper(cached, function)
 
 
 def pack(value: Any) -> tuple[str, str]:
@@ -49,12 +84,13 @@ def pack(value: Any) -> tuple[str, str]:
         check_constants(module)
     files = {function.__code__.co_filename for function in code.functions}
     cells = {file: linecache.getlines(file) for file in files if not os.path.exists(file)}
-    pickled = io.BytesIO()
-    Pickler(pickled).dump(Parcel(value, specs, cells))
-    return base64.b64encode(pickled.getvalue()).decode(), code.identity
+    classes = {id(kind): kind for kind in code.classes}
+    sent.update(classes)
+    return as_text(Parcel(value, specs, cells, classes)), code.identity
 
 
-def unpack(value: Any, specs: list[Any], cells: dict[str, list[str]]) -> Any:
+def unpack(value: Any, specs: list[Any], cells: dict[str, list[str]], classes: dict[int, type]) -> Any:
+    arrived.update({kind: address for address, kind in classes.items()})
     for spec in specs:
         sys.modules["gymnasium"].registry[spec.id] = spec
     # Tracebacks can then quote a notebook's lines.

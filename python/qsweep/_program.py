@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import functools
+import importlib
 import itertools
 import os
 import sys
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _modules
 from ._errors import BadInput, Error
+from ._sheltered import sheltered
 
 if TYPE_CHECKING:
     from ._rules import Rule
@@ -107,6 +109,7 @@ class Program:
 
     def compile_rule(self, name: str, kwargs: dict[str, Any], folders: list[Path]) -> Any:
         """The `td_target` of this name with these settings, or else the words of a refusal."""
+        sheltered(lambda: importlib.import_module("._rules", __package__))
         from ._diagnosis import describe
         from ._rules import Rule
 

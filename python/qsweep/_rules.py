@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import functools
 import inspect
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import FunctionType
@@ -17,6 +18,7 @@ from ._compiler import ARRAYS, SCALARS, compile_rule, is_number
 from ._errors import BadInput
 from ._experiment import is_plain
 from ._identity import Code
+from ._sheltered import sheltered
 
 OFFERED = (*SCALARS, *ARRAYS)
 
@@ -53,6 +55,10 @@ class Rule:
                 offer = f"what qsweep passes by name is {', '.join(OFFERED)}, and any other parameter needs a default"
                 raise self.refusal(f"takes `{one.name}`, but {offer}")
         self.check_names(bound)
+        if "discount" not in self.takes and any(name.startswith("next_") for name in self.takes):
+            code = self.function.__code__
+            words = f"`{code.co_name}` does not take `discount`, so it counts the next state even after termination"
+            warnings.warn_explicit(words, UserWarning, code.co_filename, code.co_firstlineno)
 
     def refusal(self, cause: str) -> BadInput:
         code = self.function.__code__
@@ -87,7 +93,7 @@ class Rule:
         kinds = {name: type(value) for name, value in numbers.items()}
         key = f"{identity} {kinds}"
         if key not in compiled_rules:
-            compiled_rules[key] = compile_rule(self.function, self.code, kinds, fixed)
+            compiled_rules[key] = sheltered(lambda: compile_rule(self.function, self.code, kinds, fixed))
         address = compiled_rules[key].address
         return Ready(self, values, address, self.takes, [float(one) for one in numbers.values()], written, identity)
 

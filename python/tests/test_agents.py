@@ -1,5 +1,8 @@
 """Agents that are Python classes, and `train`."""
 
+import importlib.util
+import random
+
 import gymnasium
 import numpy as np
 import pytest
@@ -78,6 +81,49 @@ def test_a_class_gets_seeds_tuning_and_resuming():
     assert run.episodes[~run.episodes.cut_off]["return"].mean() == pytest.approx(returns(study, "a")[1])
     assert run.policy.agent.seen == 1500
     assert [run.policy([0, 0, lean, 0]) for lean in (-0.1, 0.1)] == [0, 1]
+
+
+class Wanders:
+    """Draws from wherever a careless author might, and keeps a count in its class."""
+
+    made = 0
+
+    def __init__(self, action_space, uses_torch=False):
+        Wanders.made += 1
+        self.draws = [action_space.sample, np.random.default_rng().random, np.random.rand, random.random]
+        self.offset = 0
+        if uses_torch:
+            import torch
+
+            self.offset = torch.rand(1).item()
+
+    def act(self):
+        return int(Wanders.made + 10 * (self.offset + sum(draw() for draw in self.draws))) % 2
+
+    def learn(self):
+        pass
+
+
+@pytest.mark.parametrize("uses_torch", [False, True])
+def test_a_run_follows_from_its_seed_alone(uses_torch):
+    if uses_torch and not importlib.util.find_spec("torch"):
+        pytest.skip("needs PyTorch")
+    experiment = small("gym:CartPole-v1", 2, 300, a={"algorithm": Wanders, "agent_kwargs.uses_torch": uses_torch})
+    episodes = qsweep.sweep(experiment, threads=1, episodes_csv=True).episodes
+    first, second = (lengths.tolist() for _, lengths in episodes.groupby("seed").length)
+    assert first != second == qsweep.train(experiment, seed=1).episodes.length.tolist()
+
+
+def test_evaluation_is_greedy_and_a_loss_that_is_no_number_is_divergence():
+    class Diverges(Lean):
+        def learn(self):
+            return float("nan")
+
+    experiment = small(a={"algorithm": Lean}, b={"algorithm": Diverges}) | {"run.evaluate_every_steps": 1500}
+    study = qsweep.sweep(experiment, run_curves=True)
+    assert study.runs.diverged.tolist() == [False, False, True, True]
+    mean_returns = study.run_curves.query("arm == 'a'").groupby("kind")["return"].mean()
+    assert mean_returns["training"] < 50 < 200 < mean_returns["evaluation"]
 
 
 def test_a_file_names_a_class():

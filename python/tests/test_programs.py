@@ -158,3 +158,34 @@ def test_what_cannot_travel_is_refused():
         qsweep.sweep(small(lambda: lock, a={}))
     with pytest.raises(qsweep.BadInput, match="give the class"):
         qsweep.sweep(small(gymnasium.make("CartPole-v1"), a={}))
+
+
+def test_a_trained_agent_comes_back_as_the_programs_own_class():
+    script = """
+        import functools, qsweep
+
+        FAVOURITE = 0
+
+        @functools.cache
+        def parity(number):
+            return 1 - parity(number - 1) if number else 0
+
+        class Agent:
+            @functools.cached_property
+            def choice(self):
+                return parity(FAVOURITE)
+
+            def act(self):
+                return self.choice
+
+            def learn(self):
+                pass
+
+        experiment = {"env.name": "CartPole-v1", "run.episodes": 1, "arm.a.algorithm": Agent}
+        first = qsweep.train(experiment).policy
+        FAVOURITE = 3
+        second = qsweep.train(experiment).policy
+        print(first([0] * 4), second([0] * 4), type(first.agent) is Agent)
+    """
+    write("script.py", script)
+    assert python("script.py").stdout == "0 1 True\n"

@@ -14,6 +14,7 @@ import qsweep
 
 SETTINGS = types.SimpleNamespace(scale=1.0)
 WEIGHTS = [1, 0.0]
+LIMITS = {"low": 0, "high": 0.0}
 
 
 def dqn(reward, discount, next_target):
@@ -32,7 +33,7 @@ def compiled_already(values):
 
 def roundabout(reward, discount, action, online, target, next_target, *, rounds=1, mode="plain", shift=0.0, on=True):
     next_target *= WEIGHTS[rounds - 1]
-    nothing = np.clip(online[action] - target[action], 0.0, 0.0) + 0 * (online @ target)
+    nothing = np.clip(online[action] - target[action], LIMITS["low"], LIMITS["high"]) + 0 * (online @ target)
     if mode == "plain" and on:
         return dqn(reward + nothing + shift, discount, compiled_already(next_target))
     return 0.0
@@ -90,7 +91,7 @@ def test_closures_of_one_name_stay_apart():
 
 def test_a_file_names_a_rule_for_the_command_and_for_python():
     write("study/helpers.py", "def best(values):\n    return values.max()")
-    rule = "import helpers\ndef rule(reward, discount, next_online):\n    return reward + helpers.best(next_online)"
+    rule = "import helpers\ndef rule(reward, discount, next_online):\n    return reward + discount * helpers.best(next_online)"
     write("study/rules.py", rule)
     write(
         "study/x.toml",
@@ -152,6 +153,7 @@ def sometimes_returns(reward):
         return reward  # here
 
 
+@pytest.mark.filterwarnings("ignore:.*does not take `discount`")
 @pytest.mark.parametrize(
     ("rule", "culprit", "error", "words"),
     [
@@ -179,7 +181,7 @@ def test_a_fault_names_the_users_line(rule, culprit, error, words, capfd):
 
 
 def test_the_users_own_exception_is_the_cause():
-    with pytest.raises(qsweep.Failure) as caught:
+    with pytest.raises(qsweep.Failure) as caught, pytest.warns(UserWarning, match="even after termination"):
         qsweep.train(small(a={"td_target": raises}))
     assert repr(caught.value.__cause__) == "ValueError('too large')"
 

@@ -7,6 +7,7 @@ import math
 import random
 import reprlib
 import struct
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -78,20 +79,32 @@ class Agent:
         given |= {"observation_space": observation_space, "action_space": spaces.Discrete(self.actions)}
 
         kind = qsweep_names.load(name)
-        qsweep_chance.entropy = random.Random(f"agent {given['seed']}")
-        # An environment's shared generators start from the plain seed, and must not move in step with these.
-        qsweep_chance.seed_shared(qsweep_chance.entropy.getrandbits(32))
-        observation_space.seed(qsweep_chance.entropy.getrandbits(32))
-        taken = {key: given[key] for key in names_taken(kind, GIVEN_AT_FIRST)}
-        self.agent = kind(**taken, **qsweep_names.with_objects(kwargs))
+        self.agent = self.make(kind, given, kwargs)
+        if self.has_unseeded_torch():
+            self.agent = self.make(kind, given, kwargs)
         self.acts = hasattr(kind, "act")
         self.choose = self.agent.act if self.acts else self.agent.values
         self.choose_names = names_taken(self.choose, GIVEN_TO_ACT)
         self.learn_names = names_taken(self.agent.learn, GIVEN_TO_LEARN)
 
-    def for_a_policy(self) -> tuple[Any, list[int] | None, int]:
-        """The user's object, the shape of its observations unless they are states, and the number of actions."""
-        return self.agent, None if self.is_state else self.shape, self.actions
+    def make(self, kind: Any, given: dict[str, Any], kwargs: dict[str, Any]) -> Any:
+        self.has_seeded_torch = "torch" in sys.modules
+        qsweep_chance.entropy = random.Random(f"agent {given['seed']}")
+        # An environment's shared generators start from the plain seed, and must not move in step with these.
+        qsweep_chance.seed_shared(qsweep_chance.entropy.getrandbits(32))
+        for name in ("observation_space", "action_space"):
+            given[name].seed(qsweep_chance.entropy.getrandbits(32))
+        taken = {key: given[key] for key in names_taken(kind, GIVEN_AT_FIRST)}
+        return kind(**taken, **qsweep_names.with_objects(kwargs))
+
+    def has_unseeded_torch(self) -> bool:
+        return "torch" in sys.modules and not self.has_seeded_torch
+
+    def pickle(self) -> str:
+        """What a `qsweep.Policy` needs. Only the Python package asks for it, so that can be imported."""
+        from qsweep._parcel import as_text
+
+        return as_text((self.agent, None if self.is_state else self.shape, self.actions))
 
     def observation(self, message: bytes, start: int) -> Any:
         numbers = np.frombuffer(message, np.float32, self.observation_bytes // 4, start)
@@ -108,7 +121,10 @@ class Agent:
         losses = [float(loss.detach() if hasattr(loss, "detach") else loss) for loss in losses if loss is not None]
         total = sum(losses)
         lesson = LESSON.pack(len(losses), total if abs(total) < 3e38 else math.inf)
-        return lesson + self.values(message, count * size) if rest else lesson
+        values = self.values(message, count * size) if rest else b""
+        if self.has_unseeded_torch():
+            raise Refusal("PyTorch was imported too late to be seeded; import it before the class, or in `__init__`")
+        return lesson + values
 
     def learn(self, message: bytes, start: int) -> Any:
         action, reward, terminated, truncated = TRANSITION.unpack_from(message, start)

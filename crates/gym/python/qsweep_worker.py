@@ -5,7 +5,6 @@ A message is its kind and its length, and then a batch of moves, a call in JSON,
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import json
 import random
@@ -186,9 +185,7 @@ class Worker:
         self.agent = qsweep_agent.Agent(**arguments)
 
     def pickle_agent(self) -> str:
-        import cloudpickle
-
-        return base64.b64encode(cloudpickle.dumps(self.agent.for_a_policy())).decode()
+        return self.agent.pickle()
 
     def close_agent(self) -> bool:
         self.agent = None
