@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import collections
+import contextvars
 import functools
 import importlib
 import os
@@ -16,6 +17,8 @@ from typing import Any
 from ._errors import BadInput, is_ours
 
 STANDARD_LIBRARY = os.path.realpath(sysconfig.get_path("stdlib")) + os.sep
+
+is_importing = contextvars.ContextVar("is_importing", default=False)
 
 
 def is_installed(path: str) -> bool:
@@ -99,9 +102,11 @@ class Importer:
         # Cached bytecode would litter the user's folders, and it misses two edits within one second.
         sys.dont_write_bytecode = True
         importlib.invalidate_caches()
+        is_importing.set(True)
         try:
             return importlib.import_module(name)
         finally:
+            is_importing.set(False)
             sys.path[:], sys.dont_write_bytecode = usual
             self.modules = take_local_modules()
             sys.modules.update(programs_own)

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 MAIN = "__main__:"
 # Without it, candle reads /proc/cpuinfo and nests threads in every product.
 THREADS_VARIABLE = "RAYON_NUM_THREADS"
+# The module that runs in each child process.
+WORKER = "qsweep_worker"
 LONGEST_LITERAL = 60
 
 
@@ -45,6 +47,9 @@ class Program:
     @contextlib.contextmanager
     def at_work(self) -> Iterator[None]:
         """Surrounds a call that trains."""
+        if WORKER in sys.modules or _modules.is_importing.get():
+            cure = 'put the call under `if __name__ == "__main__":`'
+            raise BadInput(f"importing this module starts training, which would import it again without end; {cure}")
         usual = os.environ.get(THREADS_VARIABLE)
         os.environ[THREADS_VARIABLE] = "1"
         try:

@@ -189,3 +189,9 @@ def test_a_trained_agent_comes_back_as_the_programs_own_class():
     """
     write("script.py", script)
     assert python("script.py").stdout == "0 1 True\n"
+
+
+@pytest.mark.parametrize("arm", [{"algorithm": "dqn", "td_target": "script:rule"}, {"algorithm": "py:script:Agent"}])
+def test_a_script_that_names_itself_does_not_start_itself_without_end(arm):
+    write("script.py", f"import qsweep\nqsweep.sweep({small(a=arm)})")
+    assert 'under `if __name__ == "__main__":`' in python("script.py", status=1).stderr.split("BadInput: experiment")[1]

@@ -91,8 +91,8 @@ def test_closures_of_one_name_stay_apart():
 
 def test_a_file_names_a_rule_for_the_command_and_for_python():
     write("study/helpers.py", "def best(values):\n    return values.max()")
-    rule = "import helpers\ndef rule(reward, discount, next_online):\n    return reward + discount * helpers.best(next_online)"
-    write("study/rules.py", rule)
+    rule = "rule = lambda reward, discount, next_online: reward + discount * helpers.best(next_online)"
+    write("study/rules.py", f"import helpers\n{rule}")
     write(
         "study/x.toml",
         "seeds=2\nenv.name='CartPole-v1'\nrun.steps=1200\narm.a={algorithm='dqn',td_target='rules:rule'}",
