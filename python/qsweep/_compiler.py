@@ -7,7 +7,7 @@ import dataclasses
 import inspect
 import math
 import warnings
-from types import CellType, FunctionType, ModuleType, SimpleNamespace
+from types import CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numba
@@ -89,10 +89,7 @@ def compile_rule(function: FunctionType, code: Code, numbers: dict[str, type], f
     for name, value in fixed.items():
         sources[name] = f"fixed_{name}"
         scope[sources[name]] = copier.copy(value, names_used(function))
-    arguments = [
-        (f"{name}=" if parameter.kind == parameter.KEYWORD_ONLY else "") + sources.get(name, name)
-        for name, parameter in inspect.signature(function, follow_wrapped=False).parameters.items()
-    ]
+    arguments = [sources.get(name, name) for name in inspect.signature(function, follow_wrapped=False).parameters]
     exec(compile(ENTRY.format(arguments=", ".join(arguments)), "<qsweep>", "exec"), scope)
     try:
         with warnings.catch_warnings():
@@ -104,6 +101,17 @@ def compile_rule(function: FunctionType, code: Code, numbers: dict[str, type], f
         cause = "draws random numbers, which would not follow from the run's seed; write an agent class for that"
         raise BadInput(f"`{function.__name__}` {cause}")
     return compiled
+
+
+def without_keyword_only(function: FunctionType) -> tuple[CodeType, tuple[Any, ...]]:
+    """Its code and its defaults, with the `*` gone. Numba can mix up the arguments on either side of one."""
+    code = function.__code__
+    defaults = function.__defaults__ or ()
+    if code.co_flags & inspect.CO_VARARGS:
+        return code, defaults
+    count = code.co_argcount + code.co_kwonlyargcount
+    defaults += tuple((function.__kwdefaults__ or {}).get(name) for name in code.co_varnames[code.co_argcount : count])
+    return code.replace(co_argcount=count, co_kwonlyargcount=0), defaults
 
 
 class Copier:
@@ -138,8 +146,8 @@ class Copier:
         self.functions.append(function)
         scope = {"__builtins__": function.__builtins__, "__name__": "__main__"}  # type: ignore[attr-defined]
         cells = {name: CellType() for name in function.__code__.co_freevars}
-        copy = FunctionType(function.__code__, scope, function.__name__, function.__defaults__, tuple(cells.values()))
-        copy.__kwdefaults__ = function.__kwdefaults__
+        code, defaults = without_keyword_only(function)
+        copy = FunctionType(code, scope, function.__name__, defaults, tuple(cells.values()))
         # Without the check, an index out of range would quietly read other memory.
         self.copies[function] = numba.njit(copy, boundscheck=True, forceinline=True)
         names = names_used(function)
