@@ -12,7 +12,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from benchmarks import commands, gym, logs, training, tuning
+from benchmarks import commands, gym, logs, python, training, tuning
 from benchmarks.timing import CORES, Bench
 
 ROOT = Path(__file__).parents[1]
@@ -27,6 +27,7 @@ SECTIONS = {
         training.environments,
         training.threads,
         gym.gym,
+        python.package,
         logs.logs,
         commands.commands,
         tuning.tuning,

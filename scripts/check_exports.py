@@ -1,6 +1,6 @@
 """Checks that PyTorch and onnxruntime give qsweep's own action values for the networks that it exports.
 
-    python scripts/check_exports.py
+    cargo build --bins --examples && python scripts/check_exports.py
 
 The PyTorch modules are read from docs/policies.md, so it is the documented code that is checked.
 """
@@ -18,7 +18,7 @@ import onnxruntime
 import torch
 
 ROOT = Path(__file__).parents[1]
-CARGO_RUN = ["cargo", "run", "--quiet", "--manifest-path", str(ROOT / "Cargo.toml")]
+BUILT = ROOT / "target" / "debug"
 CASES = {
     "plain": ["arm.dqn.hidden=[32,32]"],
     "linear": ["arm.dqn.hidden=[]"],
@@ -46,7 +46,7 @@ def documented_loader() -> Any:
 
 
 def own_values(policy: Path, observations: list[list[float]]) -> np.ndarray:
-    command = [*CARGO_RUN, "-p", "runner", "--example", "action_values", "--", str(policy)]
+    command = [BUILT / "examples" / "action_values", policy]
     lines = "".join(json.dumps(observation) + "\n" for observation in observations)
     printed = subprocess.run(command, input=lines, text=True, stdout=subprocess.PIPE, check=True).stdout
     return np.array([json.loads(line) for line in printed.splitlines()], np.float32)
@@ -56,7 +56,7 @@ def check(name: str, settings: list[str], folder: Path) -> None:
     policy, exported = folder / "policy.safetensors", folder / "policy.onnx"
     options = [f"--set={setting}" for setting in COMMON + settings] + [f"--save={policy}", f"--save={exported}"]
     subprocess.run(
-        [*CARGO_RUN, "-p", "runner", "--", "train", "--arm=dqn", *options], stdout=subprocess.PIPE, check=True
+        [BUILT / "qsweep", "train", "--arm=dqn", *options], stdout=subprocess.PIPE, check=True
     )
 
     onnx.checker.check_model(exported, full_check=True)
