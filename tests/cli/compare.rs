@@ -240,7 +240,7 @@ fn a_results_folder_keeps_its_grid_and_its_bounds_beside_logs() {
     sandbox.run("report out");
     assert_eq!(sandbox.tables("out"), tables);
     sandbox.refuses("compare sweep --metric final_lenth", &["did you mean `final_length`"]);
-    sandbox.refuses("compare sweep --budget 5", &["ends no episode in the last fifth"]);
+    sandbox.refuses("compare sweep --budget 5", &["stuck in one episode"]);
     sandbox.refuses("compare sb3 --out sweep", &["holds a sweep's results"]);
 }
 

@@ -80,6 +80,5 @@ fn a_shorter_budget_cannot_hide_that_a_run_is_stuck() {
     let sandbox = Sandbox::new();
     sandbox.copy_fixture("cases/stuck.toml");
     sandbox.run("sweep cases/stuck.toml --arm dqn --seeds 17..18 --out out");
-    let output = sandbox.command("compare out --budget 5000").output().unwrap();
-    assert!(!output.status.success() && String::from_utf8(output.stderr).unwrap().contains("stuck in one episode"));
+    sandbox.refuses("compare out --budget 5000", &["stuck in one episode"]);
 }

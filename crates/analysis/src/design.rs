@@ -157,3 +157,8 @@ pub struct Published {
     /// The single runs, if the source lists them.
     pub values: Vec<f64>,
 }
+
+/// An environment's name without `gym:` and its module.
+pub fn plain_env_name(env: &str) -> &str {
+    env.strip_prefix("gym:").and_then(|rest| rest.rsplit(':').next()).unwrap_or(env)
+}

@@ -23,7 +23,7 @@ pub use analysis::{Analysis, is_settled};
 pub use comparison::{Comparison, Contrast, Outcome, Test};
 pub use conditions::Inequality;
 pub use curves::{Curve, CurveKind, Point};
-pub use design::{CellDesign, Design, Published, Question};
+pub use design::{CellDesign, Design, Published, Question, plain_env_name};
 pub use measure::{Measure, Quantity};
 pub use pooled::{Pooled, PooledArm};
 pub use qsweep_stats::Estimate;

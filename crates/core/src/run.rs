@@ -45,7 +45,7 @@ pub struct Run {
     progress: Progress,
 }
 
-/// What the next call of [`Run::step`] does.
+/// What the next turn of [`Run::advance`] does.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Phase {
     /// Starts an episode in each world that has none.
@@ -123,62 +123,22 @@ impl Run {
         Ok(Self { worlds, evaluation_world, protocol: *protocol, progress })
     }
 
-    /// Calls [`Self::step`] this many times, or until the run is finished.
-    pub fn advance(&mut self, agent: &mut dyn Agent, steps: u64) -> Result<(), EnvError> {
-        for _ in 0..steps {
-            if self.is_finished() {
-                break;
+    /// The one loop. It takes this many turns, or stops when the run is finished. A turn collects one answer from each
+    /// environment that owes one, and announces what that will be asked next.
+    pub fn advance(&mut self, agent: &mut dyn Agent, mut turns: u64) -> Result<(), EnvError> {
+        while turns > 0 && !self.is_finished() {
+            let Self { worlds, protocol, progress, .. } = self;
+            turns -= match (progress.phase, &mut worlds[..]) {
+                // The same code, compiled for the usual single world without the loops over worlds.
+                (Phase::Acting, [world]) => progress.train(protocol, std::array::from_mut(world), agent, turns)?,
+                (Phase::Acting, worlds) => progress.train(protocol, worlds, agent, turns)?,
+                _ => self.start_or_evaluate(agent).map(|()| 1)?,
+            };
+            if self.progress.needs_decision {
+                self.decide(agent)?;
             }
-            self.step(agent)?;
-        }
-        Ok(())
-    }
-
-    /// Collects one answer from each environment that owes one, and announces what it will be asked next.
-    #[inline(always)]
-    fn step(&mut self, agent: &mut dyn Agent) -> Result<(), EnvError> {
-        if self.progress.phase == Phase::Acting {
-            self.act(agent)?;
-        } else {
-            self.start_or_evaluate(agent)?;
-        }
-        if self.progress.needs_decision {
-            self.decide(agent)?;
-        }
-        if self.progress.phase == Phase::Acting {
-            for (environment, world) in self.worlds.iter_mut().enumerate() {
-                world.choose(self.progress.epsilon, |turn| agent.acting_values(Turn { environment, ..turn }));
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn act(&mut self, agent: &mut dyn Agent) -> Result<(), EnvError> {
-        let Self { worlds, protocol, progress, .. } = self;
-        for world in worlds {
-            let mut lesson = Lesson::default();
-            let outcome = world.act(|transition| {
-                if !progress.record.diverged {
-                    lesson = agent.learn(transition);
-                }
-            })?;
-            progress.now.steps += 1;
-            progress.record.updates += u64::from(lesson.updates);
-            let is_event = progress.now.steps >= progress.next_event_step;
-            if !lesson.loss.is_finite() {
-                progress.diverge(protocol, agent)?;
-            } else if lesson.updates > 0 {
-                progress.seen.add(lesson);
-            }
-            if is_event {
-                progress.pass_event(protocol);
-            }
-            if let Some(outcome) = outcome {
-                progress.end_episode(protocol, outcome, world.env().recorded())?;
-            }
-            if progress.is_over {
-                break;
+            if self.progress.phase == Phase::Acting {
+                self.progress.choose(&mut self.worlds, agent);
             }
         }
         Ok(())
@@ -271,6 +231,64 @@ impl Run {
 }
 
 impl Progress {
+    /// Acts and chooses by turns until there is something to decide, for at most `most` turns. Returns how many it took.
+    #[inline(never)]
+    fn train(
+        &mut self,
+        protocol: &Protocol,
+        worlds: &mut (impl AsMut<[World]> + ?Sized),
+        agent: &mut dyn Agent,
+        most: u64,
+    ) -> Result<u64, EnvError> {
+        let worlds = worlds.as_mut();
+        let mut turns = 0;
+        loop {
+            self.act(protocol, worlds, agent)?;
+            turns += 1;
+            if self.needs_decision || turns == most {
+                return Ok(turns);
+            }
+            self.choose(worlds, agent);
+        }
+    }
+
+    #[inline(always)]
+    fn choose(&self, worlds: &mut [World], agent: &mut dyn Agent) {
+        for (environment, world) in worlds.iter_mut().enumerate() {
+            world.choose(self.epsilon, |turn| agent.acting_values(Turn { environment, ..turn }));
+        }
+    }
+
+    #[inline(always)]
+    fn act(&mut self, protocol: &Protocol, worlds: &mut [World], agent: &mut dyn Agent) -> Result<(), EnvError> {
+        for world in worlds {
+            let mut lesson = Lesson::default();
+            let outcome = world.act(|transition| {
+                if !self.record.diverged {
+                    lesson = agent.learn(transition);
+                }
+            })?;
+            self.now.steps += 1;
+            self.record.updates += u64::from(lesson.updates);
+            let is_event = self.now.steps >= self.next_event_step;
+            if !lesson.loss.is_finite() {
+                self.diverge(protocol, agent)?;
+            } else if lesson.updates > 0 {
+                self.seen.add(lesson);
+            }
+            if is_event {
+                self.pass_event(protocol);
+            }
+            if let Some(outcome) = outcome {
+                self.end_episode(protocol, outcome, world.env().recorded())?;
+            }
+            if self.is_over {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     fn plan_ahead(&mut self, protocol: &Protocol) {
         let exploration = if self.record.diverged { &Exploration::RANDOM } else { &protocol.exploration };
         let steps = self.now.steps;

@@ -48,7 +48,7 @@ fn play(name: &str, seed: u64, episodes: usize, epsilon: f64) -> (Vec<Outcome>, 
         if !world.is_playing() {
             world.start().unwrap();
         }
-        world.choose(epsilon, |observation, _| agent.values(observation));
+        world.choose(epsilon, |turn| agent.values(turn.observation));
         let check = |step: &Transition| {
             assert!(step.next.iter().all(|value| value.is_finite()) && step.reward.is_finite());
             assert!(step.next_available.among(spec.actions).count() > 0);

@@ -92,7 +92,7 @@ fn abridged(mut notes: Vec<String>) -> Vec<String> {
 
 /// `gym:CartPole-v1` and `gym:my_module:CartPole-v1` are the `CartPole-v1` of a log, unless one sweep has both.
 fn join_environments(found: &mut [Found]) {
-    let id = |env: &str| env.strip_prefix("gym:").and_then(|rest| rest.rsplit(':').next()).unwrap_or(env).to_owned();
+    let id = |env: &str| qsweep_analysis::plain_env_name(env).to_owned();
     let names: Vec<_> = distinct(found.iter().map(|found| (found.source, found.cell.design.env.clone())));
     for Found { cell, source, .. } in found {
         let own = id(&cell.design.env);

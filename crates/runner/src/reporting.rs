@@ -114,13 +114,13 @@ fn gather(store: &Store, manifest: &Manifest, budget: Option<u64>) -> Result<Stu
             |seed| Some(manifest.record(&index, place, seed).transpose()?.and_then(|record| digest(seed, record)));
         design.seeds_of(cell).into_par_iter().filter_map(read).collect()
     };
-    let runs = design
-        .cells
-        .par_iter()
-        .enumerate()
-        .map(of_cell)
-        .collect::<io::Result<_>>()
-        .map_err(Error::at(&store.results))?;
+    let runs =
+        design.cells.par_iter().enumerate().map(of_cell).collect::<io::Result<_>>().map_err(|error| {
+            match error.kind() {
+                io::ErrorKind::InvalidInput => Error::bad(store.results.display(), error),
+                _ => Error::at(&store.results)(error),
+            }
+        })?;
     Ok(Study::new(design, runs))
 }
 
@@ -134,7 +134,8 @@ fn cut(seed: u64, mut record: RunRecord, cell: &CellDesign) -> io::Result<Run> {
     };
     record.steps = ends[..kept].last().copied().unwrap_or(0);
     if let Budget::Steps(span) = cell.budget {
-        qsweep_analysis::check_cut(record.steps, span).map_err(io::Error::other)?;
+        qsweep_analysis::check_cut(record.steps, span)
+            .map_err(|cause| io::Error::new(io::ErrorKind::InvalidInput, cause))?;
     }
     record.episodes.truncate(kept);
     record.unfinished.clear();

@@ -30,14 +30,6 @@ pub fn open(path: &Path, options: &Options, host: &dyn Host) -> Result<Option<St
         }
         None => read(&table)?,
     };
-    let is_unscored = |cell: &&Cell| {
-        !cell.design.stop_when_solved && cell.runs.iter().any(|run| run.get(Measure::Final(Quantity::Return)).is_none())
-    };
-    if let Some((budget, cell)) = options.budget.zip(study.cells.iter().find(is_unscored)) {
-        let cause =
-            format!("a run of `{}` ends no episode in the last fifth of `--budget {budget}`", cell.design.label);
-        return Err(Error::in_file(path, cause));
-    }
     let measure =
         options.wanted_metric().filter(|name| study.measures().iter().any(|measure| measure.column() == *name));
     let measure = measure.map_or_else(|| study.question.measure.clone(), String::from);

@@ -144,17 +144,14 @@ impl<const MOMENTUM: bool, const CENTRED: bool> Update<'_, MOMENTUM, CENTRED> {
                     let v = load::<S, V>(simd, square.add(at)).mul_add_precise(step.decays[1], g * g);
                     store(mean.add(at), m);
                     store(square.add(at), v);
-                    // Without momentum, a weight that has no gradient stays, and the root and the division are slow.
-                    if MOMENTUM || !g.simd_eq(zero).all_true() {
-                        let top = if MOMENTUM { m } else { g };
-                        // Rounding can leave a variance just below zero.
-                        let spread = if CENTRED { (m * (step.decays[0] - 1.0)).mul_add_precise(m, v).abs() } else { v };
-                        let bottom = spread.sqrt().mul_add_precise(step.root_factor, step.epsilon);
-                        let moved = (top / bottom).mul_add_precise(-step.size, value);
-                        store(values.add(at), moved);
-                        // Zero times a weight is NaN just when the weight is not finite.
-                        probe = moved.mul_add_precise(zero, probe);
-                    }
+                    let top = if MOMENTUM { m } else { g };
+                    // Rounding can leave a variance just below zero.
+                    let spread = if CENTRED { (m * (step.decays[0] - 1.0)).mul_add_precise(m, v).abs() } else { v };
+                    let bottom = spread.sqrt().mul_add_precise(step.root_factor, step.epsilon);
+                    let moved = (top / bottom).mul_add_precise(-step.size, value);
+                    store(values.add(at), moved);
+                    // Zero times a weight is NaN just when the weight is not finite.
+                    probe = moved.mul_add_precise(zero, probe);
                 }
                 at += V::LEN;
             }
