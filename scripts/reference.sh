@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Regenerates results/reference/ for the named built-in experiments, or for all of them: each verdict and summary, and
+# Regenerates results/reference/ for the named built-in experiments, or for all that it holds: each verdict and summary, and
 # the figures that the manual shows. Runs already stored under results/ are reused.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 qsweep=(cargo run --quiet -p runner --)
 [[ -z ${QSWEEP:-} ]] || qsweep=("$QSWEEP")
-[[ $# -gt 0 ]] || set -- $(basename -s .toml experiments/*.toml)
+[[ $# -gt 0 ]] || set -- $(ls results/reference)
 for name in "$@"; do
-  verdict=$("${qsweep[@]}" sweep "$name")
+  # The slowest experiments are run with the options that docs/findings.md gives for them.
+  read -ra options <<<"$(sed -n "s/^qsweep sweep $name \\(--[^#]*\\).*/\\1/p" docs/findings.md | head -n 1)"
+  verdict=$("${qsweep[@]}" sweep "$name" ${options[@]+"${options[@]}"})
   target=results/reference/$name
   rm -rf "$target"
   mkdir -p "$target"

@@ -7,6 +7,7 @@
         return reward + discount * values.max()
 
     study = qsweep.sweep({
+        "title": "Does the smaller of two values help?",
         "seeds": 50,
         "env": {"name": "Acrobot-v1"},
         "run": {"steps": 30_000},
@@ -20,7 +21,8 @@
 
 An experiment is a dict shaped like the TOML file, the path of such a file, or a built-in name. In a shell,
 `qsweep list` names the experiments, environments and algorithms, and `qsweep list dqn-target` gives the keys of one.
-Each arm is one contender. `grid.KEY` tries each value of a list, and `tune.KEY` chooses one on separate seeds.
+Each arm is one contender. `grid.KEY` tries each value of a list, and `tune.KEY` chooses one on separate seeds,
+from a list or from a range such as the two above. An arm's `label` is its name in figures.
 
 Your own environment
     `env.name` is a built-in name, "gym:LunarLander-v3", a Gymnasium class, or a function that makes an environment.
@@ -34,6 +36,7 @@ Your own TD target
         online, target              each network's values of all actions in this state, as arrays
         next_online, next_target    the same for the available actions of the next state
 
+    Under the algorithm "dqn", which has no target network, the target values are the online ones.
     Its parameters with defaults are settings, such as `td_target_kwargs.share`. Numba compiles it, with the functions
     that it calls, so keep to NumPy, `math` and loops.
 

@@ -96,7 +96,7 @@ def compile_rule(function: FunctionType, code: Code, numbers: dict[str, type], f
             warnings.simplefilter("ignore", numba.errors.NumbaWarning)
             compiled = numba.cfunc(SIGNATURE)(scope["entry"])
     except Exception as error:
-        raise BadInput(_diagnosis.of_compilation(error, function, copier.functions)) from error
+        raise BadInput(_diagnosis.of_compilation(error, function, copier.functions)) from None
     if SIGN_OF_CHANCE in compiled.inspect_llvm():
         cause = "draws random numbers, which would not follow from the run's seed; write an agent class for that"
         raise BadInput(f"`{function.__name__}` {cause}")

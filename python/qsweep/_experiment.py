@@ -98,6 +98,8 @@ class Request:
                 raise refusal(keys, "each run makes its own, so give the class and not an object that was made from it")
             if callable(value):
                 return prefix + self.program.name_object(value, ".".join(keys))
+        if setting == ("env",):
+            raise refusal(keys, 'this is a table; write "env": {"name": MyEnv}, with the class and not an object of it')
         raise refusal(keys, f"an experiment cannot hold {value!r:.100}")
 
 

@@ -38,7 +38,7 @@ pub(crate) fn outputs<'a>(analysis: &'a Analysis, figures: Vec<&'a Figure>, alia
 fn document(analysis: &Analysis, figures: &[&Figure]) -> String {
     let title = &analysis.study.question.title;
     let mut body = format!("\\section*{{{}}}\n\n", latex::text(title));
-    let findings = text::warnings::missing(analysis).into_iter().chain(verdict::paragraphs(analysis));
+    let findings = text::warnings::missing(analysis).into_iter().chain(verdict::without_advice(analysis));
     body.extend(findings.chain(text::warnings::all(analysis)).map(|paragraph| latex::text(&paragraph) + "\n\n"));
     body += &format!(
         "\\paragraph{{Method.}}\n{}\n\n",

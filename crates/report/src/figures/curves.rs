@@ -60,6 +60,9 @@ pub(super) fn figure(analysis: &Analysis, cast: &Cast, kind: &CurveKind) -> Opti
         CurveKind::Evaluation => format!("The mean of {runs} runs an arm, played without exploration."),
         CurveKind::Spread | CurveKind::TdLoss | CurveKind::LargestValue => format!("The median of {runs} runs an arm."),
     };
+    if *kind == CurveKind::Learning && drawn().any(|arm| arm.sample.design().budget.unit() == "steps") {
+        caption += " Each run counts with the episodes that end there, or else with its last one.";
+    }
     if *kind != CurveKind::Solved && drawn().any(|arm| arm.sample.design().stop_when_solved && arm.sample.solved() > 0)
     {
         caption += " A curve ends where the arm's first run stopped on solving.";

@@ -12,9 +12,8 @@ mod spread;
 
 use cast::Cast;
 pub(crate) use cast::{aliases, aliases_note, aliases_where};
-use qsweep_analysis::{Analysis, CurveKind, plain_env_name};
+use qsweep_analysis::{Analysis, CurveKind};
 use qsweep_chart::Figure;
-use qsweep_core::text::distinct;
 pub use single_run::{PlotFormat, plot_run};
 
 use crate::text::names;
@@ -47,12 +46,8 @@ pub(crate) fn all(analysis: &Analysis) -> Vec<Figure> {
     if let Some(mark) = names::partial_mark(analysis.study) {
         figures.iter_mut().for_each(|figure| figure.caption = format!("{mark} {}", figure.caption));
     }
-    let envs = distinct(analysis.arms.iter().map(|arm| arm.env()));
-    if distinct(envs.iter().map(|env| plain_env_name(env))).len() == envs.len() {
-        let panels = figures.iter_mut().flat_map(|figure| &mut figure.blocks).flat_map(|block| &mut block.panels);
-        for panel in panels.filter(|panel| envs.contains(&panel.title.as_str())) {
-            panel.title = plain_env_name(&panel.title).into();
-        }
+    for panel in figures.iter_mut().flat_map(|figure| &mut figure.blocks).flat_map(|block| &mut block.panels) {
+        panel.title = names::of_env(analysis.study, &panel.title).into();
     }
     figures
 }

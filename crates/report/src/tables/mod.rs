@@ -148,7 +148,8 @@ pub(crate) fn compact(analysis: &Analysis) -> Table {
 
 fn heading(analysis: &Analysis, arm: &Described, measure: Measure) -> String {
     let words = measure.words();
-    let subject = if arm.env().is_empty() { capitalised(&words) } else { format!("{}: {words}", arm.env()) };
+    let env = names::of_env(analysis.study, arm.env());
+    let subject = if env.is_empty() { capitalised(&words) } else { format!("{env}: {words}") };
     match analysis.study.prefers_less(measure, arm.sample.cell) {
         Some(less) => format!("{subject} ({} is better)", if less { "lower" } else { "higher" }),
         None => subject,

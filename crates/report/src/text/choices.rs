@@ -1,6 +1,6 @@
 //! The settings that grids and tuning chose.
 
-use qsweep_analysis::{Analysis, Described, Estimate, Study, Tuning};
+use qsweep_analysis::{Analysis, Described, Estimate, Scale, Study, TunedKey, Tuning};
 use qsweep_core::text::{distinct, list};
 
 use super::names;
@@ -9,7 +9,9 @@ use super::numbers::Format;
 const MOST_NAMED: usize = 4;
 
 pub(crate) fn all(analysis: &Analysis) -> Vec<String> {
-    let tuning = Vec::from_iter([edges(analysis.study), winners(analysis.study)].into_iter().flatten()).join(" ");
+    let tuning =
+        Vec::from_iter([edges(analysis.study), winners(analysis.study), pairs(analysis.study)].into_iter().flatten())
+            .join(" ");
     [Some(tuning).filter(|text| !text.is_empty()), best_cells(analysis)].into_iter().flatten().collect()
 }
 
@@ -71,4 +73,15 @@ fn edges(study: &Study) -> Option<String> {
     let at_edge = list(at_edge, MOST_NAMED);
     (!at_edge.is_empty())
         .then(|| format!("A winner lies at the edge of its range, so a wider range may do better: {at_edge}."))
+}
+
+/// A list of two numbers looks like a range, and is not one.
+fn pairs(study: &Study) -> Option<String> {
+    let is_number = |choice: &String| choice.parse::<f64>().is_ok();
+    let is_pair =
+        |key: &&TunedKey| matches!(&key.scale, Scale::Choices(all) if all.len() == 2 && all.iter().all(is_number));
+    let keys = study.tunings.iter().flat_map(|tuning| &tuning.keys).filter(is_pair).map(|key| key.name.clone());
+    let keys = list(distinct(keys), MOST_NAMED);
+    (!keys.is_empty())
+        .then(|| format!("Only the two listed values of {keys} were tried; a range is `{{ log = [low, high] }}`."))
 }

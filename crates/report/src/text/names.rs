@@ -1,16 +1,27 @@
 //! What arms, cells and places are called in sentences.
 
-use qsweep_analysis::{Analysis, CellDesign, Described, Study};
+use qsweep_analysis::{Analysis, CellDesign, Described, Study, plain_env_name};
 use qsweep_core::text::{distinct, list};
+
+/// What is shown for an environment: its name without `gym:` and its module, if that tells it from the others.
+pub(crate) fn of_env<'a>(study: &Study, env: &'a str) -> &'a str {
+    let plain = plain_env_name(env);
+    let is_shared = study.cells.iter().any(|cell| cell.design.env != env && plain_env_name(&cell.design.env) == plain);
+    if is_shared { env } else { plain }
+}
 
 /// "Acrobot-v1: " before a paragraph, where the study has several environments.
 pub(crate) fn place(study: &Study, env: &str) -> String {
-    if study.has_several_environments() { format!("{env}: ") } else { String::new() }
+    if study.has_several_environments() { format!("{}: ", of_env(study, env)) } else { String::new() }
 }
 
 /// "dqn on Acrobot-v1", or just "dqn" where there is one environment.
 pub(crate) fn in_place(study: &Study, arm: &Described) -> String {
-    if study.has_several_environments() { format!("{} on {}", arm.name, arm.env()) } else { arm.name.clone() }
+    if study.has_several_environments() {
+        format!("{} on {}", arm.name, of_env(study, arm.env()))
+    } else {
+        arm.name.clone()
+    }
 }
 
 /// What is shown for the arm of this name.

@@ -17,19 +17,29 @@ pub(crate) fn is_summarised(analysis: &Analysis) -> bool {
     analysis.comparisons.len() > MOST_SPELLED_OUT
 }
 
-/// The answer to the study's question.
+/// The answer to the study's question, with advice on how to settle what is unclear.
 pub(crate) fn paragraphs(analysis: &Analysis) -> Vec<String> {
+    answer(analysis, true)
+}
+
+/// The same for a paper, whose readers cannot add seeds.
+pub(crate) fn without_advice(analysis: &Analysis) -> Vec<String> {
+    answer(analysis, false)
+}
+
+fn answer(analysis: &Analysis, advises: bool) -> Vec<String> {
     let mut paragraphs = best_of_one_grid(analysis);
     let mut comparisons: Vec<_> = analysis.comparisons.iter().collect();
     for comparisons in comparisons.chunk_by_mut(|a, b| a.env() == b.env()) {
         let place = names::place(analysis.study, comparisons[0].env());
         if is_summarised(analysis) {
-            paragraphs.push(place + &summed_up(analysis, comparisons));
+            paragraphs.push(place + &summed_up(analysis, comparisons, advises));
             continue;
         }
         // The fewer settings differ, the more a comparison says about each.
         comparisons.sort_by_key(|found| settings::differing(&found.samples.map(|sample| sample.design())).len());
-        paragraphs.extend(comparisons.iter().map(|comparison| place.clone() + &spelled_out(analysis, comparison)));
+        paragraphs
+            .extend(comparisons.iter().map(|comparison| place.clone() + &spelled_out(analysis, comparison, advises)));
     }
     if paragraphs.is_empty() {
         paragraphs.extend(lone_arms(analysis));
@@ -82,11 +92,12 @@ fn format_of(contrast: &Contrast) -> Format {
     Format::of(contrast.measure, [contrast.difference]).separating(0.0, &ends)
 }
 
-fn spelled_out(analysis: &Analysis, comparison: &Comparison) -> String {
+fn spelled_out(analysis: &Analysis, comparison: &Comparison, advises: bool) -> String {
     let mut sentences = vec![headline(analysis, comparison)];
     let mut subject = "it";
     if comparison.main().outcome() == Outcome::Unclear {
-        sentences.extend(outlook(analysis, comparison));
+        sentences.extend(caveat(analysis, comparison));
+        sentences.extend(advice(analysis, comparison).filter(|_| advises));
         subject = &analysis.sides(comparison)[0].name;
     }
     sentences.extend(comparison.ending().map(|ending| how_it_ends(subject, comparison, ending)));
@@ -171,8 +182,8 @@ fn how_it_ends(subject: &str, comparison: &Comparison, ending: &Contrast) -> Str
     format!("{start}: its final return is {ours} against {theirs}, which is {amount} {side}{}.", format.interval(size))
 }
 
-/// What it would take to settle an unclear comparison.
-fn outlook(analysis: &Analysis, comparison: &Comparison) -> Option<String> {
+/// Why a comparison is unclear, where its interval does not show that.
+fn caveat(analysis: &Analysis, comparison: &Comparison) -> Option<String> {
     let main = comparison.main();
     let runs = comparison.samples.map(|sample| sample.size()).into_iter().min().unwrap_or(0);
     if never_solved(comparison) {
@@ -182,15 +193,21 @@ fn outlook(analysis: &Analysis, comparison: &Comparison) -> Option<String> {
     } else if main.difference.interval.is_none() {
         return Some(without_spread(main, runs));
     }
-    let caveat = match (main.difference.excludes_zero(), analysis.tests()) {
-        (false, _) => String::new(),
-        (true, 1) => "With this many runs, that could still be chance. ".into(),
-        (true, all) => format!("As one of {all} comparisons, that could still be chance. "),
-    };
-    Some(caveat + &match seeds_to_settle(comparison) {
-        Some(seeds) => format!("About {} seeds an arm would settle a difference of that size; {}.", grouped(seeds, 0), valid_way(analysis)),
-        None => "A difference that small would take over a million seeds to show; a `margin` can show that it does not matter.".into(),
+    main.difference.excludes_zero().then(|| match analysis.tests() {
+        1 => "With this many runs, that could still be chance.".into(),
+        all => format!("As one of {all} comparisons, that could still be chance."),
     })
+}
+
+/// What it would take to settle an unclear comparison.
+fn advice(analysis: &Analysis, comparison: &Comparison) -> Option<String> {
+    comparison.main().difference.interval.filter(|_| !never_solved(comparison))?;
+    let Some(seeds) = seeds_to_settle(comparison) else {
+        let cure = "a `margin` can show that it does not matter";
+        return Some(format!("A difference that small would take over a million seeds to show; {cure}."));
+    };
+    let seeds = grouped(seeds, 0);
+    Some(format!("About {seeds} seeds an arm would settle a difference of that size; {}.", valid_way(analysis)))
 }
 
 /// Runs that all agree say nothing of the outcomes that they happened to miss.
@@ -223,7 +240,7 @@ fn valid_way(analysis: &Analysis) -> &'static str {
 }
 
 /// One environment's comparisons, by baseline and outcome.
-fn summed_up(analysis: &Analysis, comparisons: &[&Comparison]) -> String {
+fn summed_up(analysis: &Analysis, comparisons: &[&Comparison], advises: bool) -> String {
     let baselines = if analysis.study.has_several_environments() { 1 } else { usize::MAX };
     let mut sentences = Vec::new();
     for against in comparisons.chunk_by(|a, b| a.places[1] == b.places[1]).take(baselines) {
@@ -232,7 +249,7 @@ fn summed_up(analysis: &Analysis, comparisons: &[&Comparison]) -> String {
         sentences.extend([mains, endings].iter().filter_map(|contrasts| against_one(analysis, contrasts)));
     }
     let open = comparisons.iter().filter_map(|&found| Some((found, seeds_to_settle(found)?)));
-    if let Some((nearest, seeds)) = open.min_by(|a, b| a.1.total_cmp(&b.1)) {
+    if let Some((nearest, seeds)) = open.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| advises) {
         let [arm, baseline] = analysis.sides(nearest).map(|side| &side.name);
         let way = if analysis.study.seeds.is_some() { "With `until_settled`, about" } else { "In a new study, about" };
         sentences.push(format!("{way} {} seeds an arm would settle {arm} against {baseline}.", grouped(seeds, 0)));

@@ -92,7 +92,10 @@ impl Keys {
             valid.extend(others);
             valid.sort_unstable();
             valid.dedup();
-            format!("unknown key `{name}`; {}", nearest(last, valid))
+            let advice = nearest(last, valid);
+            let may_be_of_a_rule = prefix.is_empty() && self.has("td_target_kwargs") && advice.starts_with("choose");
+            let of_a_rule = format!("; a setting of your own `td_target` is written `td_target_kwargs.{name}`");
+            format!("unknown key `{name}`; {advice}{}", if may_be_of_a_rule { &of_a_rule } else { "" })
         };
         Err(Error::bad(&entry.node.place, cause))
     }
