@@ -55,9 +55,7 @@ def own_values(policy: Path, observations: list[list[float]]) -> np.ndarray:
 def check(name: str, settings: list[str], folder: Path) -> None:
     policy, exported = folder / "policy.safetensors", folder / "policy.onnx"
     options = [f"--set={setting}" for setting in COMMON + settings] + [f"--save={policy}", f"--save={exported}"]
-    subprocess.run(
-        [BUILT / "qsweep", "train", "--arm=dqn", *options], stdout=subprocess.PIPE, check=True
-    )
+    subprocess.run([BUILT / "qsweep", "train", "--arm=dqn", *options], stdout=subprocess.PIPE, check=True)
 
     onnx.checker.check_model(exported, full_check=True)
     session = onnxruntime.InferenceSession(exported)

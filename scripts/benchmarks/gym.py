@@ -25,4 +25,12 @@ def gym(bench: Bench) -> None:
     heading("Work", "qsweep", "Stable-Baselines3", "Ratio")
     cart_pole = bench.ours(30, "env.name=gym:CartPole-v1")
     bench.versus("Baseline DQN on `gym:CartPole-v1`", cart_pole, sb3_peer.steps_per_second)
+
+    def picture(steps: int, *options: str) -> Timer:
+        world = ["env.name=gym:picture:Picture", f"env.module_folder={FOLDER}", "env.reward=native"]
+        layers = "convolutions=[{filters=16,size=4,stride=2},{filters=32,size=3,stride=2}]"
+        return bench.ours(1, *world, layers, "hidden=[64]", *options, steps=steps)
+
+    heading("Work", "qsweep", "candle", "Ratio")
+    bench.versus("A dense 24 by 24 colour image, two convolutions", picture(6000), picture(400, "--backend=candle"))
     bench.relative("Baseline DQN in Python", {f"{count} actions": levers(count) for count in (2, 300)})

@@ -9,7 +9,7 @@ fn page(name: &str) -> String {
 }
 
 /// Runs a page's `qsweep` commands in order, after saving the blocks that are marked `file=NAME`.
-/// Sweeps get two seeds, and the long ones are only planned. Returns the number of commands.
+/// Sweeps get two seeds, and the long ones a short budget. Returns the number of commands.
 fn follow(name: &str) -> usize {
     let (sandbox, text, mut commands) = (Sandbox::new(), page(name), 0);
     for block in text.split("```").skip(1).step_by(2) {
@@ -30,11 +30,10 @@ fn follow(name: &str) -> usize {
                 }
                 words.extend(["--seeds", "2"]);
                 match words[1] {
-                    "cleanrl" | "rl-zoo" | "dqn-extensions" | "minatar" => {
-                        words.extend(["--set", "arm.x.algorithm=random", "--set", "arm.x.run.steps=1000", "--arm", "x"])
+                    "cleanrl" | "minatar" | "study.toml" => words.extend(["--set", "run.steps=300"]),
+                    "dqn-extensions" | "layer-norm" | "fair.toml" => {
+                        words.extend(["--set", "run.steps=300", "--set", "tuning.runs=4"])
                     }
-                    "study.toml" => words.extend(["--set", "run.steps=300"]),
-                    "layer-norm" | "fair.toml" => words.extend(["--set", "run.steps=300", "--set", "tuning.runs=4"]),
                     "sync-period" | "replay-and-target" => words.extend(["--set", "run.episodes=30"]),
                     _ => {}
                 }
