@@ -3,7 +3,7 @@
     python scripts/benchmark.py [SECTION ...]
 
 qsweep is timed as a whole process: start-up, training, storing and the report. JAX gets the best of several
-seed counts, and its compilation is not counted. Needs Linux, GNU time and the packages in scripts/requirements.txt.
+seed counts, and its compilation is not counted. Needs Linux, GNU time and the packages that docs/performance.md names.
 """
 
 import argparse

@@ -81,7 +81,7 @@ def minatar(bench: Bench) -> None:
     pqn = jax_agent("minatar-pqn", [1, 2], 40_960)
     heading("Work", "qsweep", "JAX", "Ratio")
     bench.versus("Breakout, DQN, 20,000 steps", game("Breakout", "dqn-target", 20_000, *AT_ONCE), dqn)
-    bench.versus("Breakout, DQN, 300,000 steps", game("Breakout", "dqn-target", 300_000, *AT_ONCE), dqn)
+    bench.versus("Breakout, DQN, 200,000 steps", game("Breakout", "dqn-target", 200_000, *AT_ONCE), dqn)
     bench.versus("Breakout, PQN, 200,000 steps", game("Breakout", "pqn", 200_000), pqn)
     bench.versus("Breakout, PQN, 2,000,000 steps", game("Breakout", "pqn", 2_000_000), pqn)
     games = ["Breakout", "Asterix", "Freeway", "Seaquest", "SpaceInvaders"]
