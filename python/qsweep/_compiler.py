@@ -144,7 +144,7 @@ class Copier:
 
     def copy_function(self, function: FunctionType) -> Any:
         self.functions.append(function)
-        scope = {"__builtins__": function.__builtins__, "__name__": "__main__"}  # type: ignore[attr-defined]
+        scope = {"__builtins__": function.__builtins__, "__name__": "__main__"}
         cells = {name: CellType() for name in function.__code__.co_freevars}
         code, defaults = without_keyword_only(function)
         copy = FunctionType(code, scope, function.__name__, defaults, tuple(cells.values()))
