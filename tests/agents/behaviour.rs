@@ -33,7 +33,7 @@ impl Env for Echo {
 }
 
 /// Seed 0's run before its first step.
-fn start(algorithm: &str, settings: &str, steps: u64, make_env: &dyn Fn() -> Box<dyn Env>) -> (Run, Box<dyn Agent>) {
+fn start(algorithm: &str, settings: &str, steps: u64, make_env: &dyn Fn() -> Box<dyn Env>) -> (Run, Box<dyn Student>) {
     let (settings, budget): (Table, _) = (settings.parse().unwrap(), Budget::Steps(steps));
     let algorithm = algorithms().into_iter().find(|each| each.name == algorithm).unwrap();
     let recipe = algorithm.recipe(&settings, &make_env().spec()).unwrap();
@@ -57,7 +57,7 @@ fn run(
     settings: &str,
     steps: u64,
     make_env: &dyn Fn() -> Box<dyn Env>,
-) -> (RunRecord, Box<dyn Agent>) {
+) -> (RunRecord, Box<dyn Student>) {
     let (mut run, mut agent) = start(algorithm, settings, steps, make_env);
     run.advance(agent.as_mut(), u64::MAX).unwrap();
     (run.into_record(), agent)

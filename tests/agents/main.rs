@@ -20,7 +20,7 @@ fn algorithms() -> Vec<Algorithm> {
 }
 
 /// Seed 0's agent.
-fn agent(algorithm: &str, settings: &Table, spec: &Spec) -> Box<dyn Agent> {
+fn agent(algorithm: &str, settings: &Table, spec: &Spec) -> Box<dyn Student> {
     algorithms().iter().find(|each| each.name == algorithm).unwrap().recipe(settings, spec).unwrap().make(0)
 }
 

@@ -15,7 +15,7 @@ fn spec() -> Spec {
 }
 
 /// A table that jumps straight to its targets, in which state 1 has the values 4, 10 and 1.
-fn table(algorithm: &str, extra: &str) -> Box<dyn Agent> {
+fn table(algorithm: &str, extra: &str) -> Box<dyn Student> {
     let mut agent =
         crate::agent(algorithm, &format!("learning_rate = 1\ndiscount = 0.9\n{extra}").parse().unwrap(), &spec());
     // Often enough for Double Q-learning's coin to reach both tables.
@@ -27,7 +27,7 @@ fn table(algorithm: &str, extra: &str) -> Box<dyn Agent> {
 }
 
 /// The value of the first action in state 0, after these steps.
-fn after(mut agent: Box<dyn Agent>, steps: &[Transition]) -> f32 {
+fn after(mut agent: Box<dyn Student>, steps: &[Transition]) -> f32 {
     for step in steps {
         agent.learn(step);
     }

@@ -34,7 +34,7 @@ pub fn film(
         camera.begin_episode(world.env())?;
         while world.is_playing() {
             world.choose(epsilon, |turn| agent.greedy_values(turn));
-            let ended = world.act(|_| ())?.is_some();
+            let ended = world.act(|_| ())?;
             camera.step += 1;
             camera.shoot(world.env(), ended);
         }

@@ -19,7 +19,7 @@ pub trait Agent {
     }
 
     /// The values that training acts on, where those are not the plain ones that evaluation acts on.
-    #[inline]
+    #[inline(always)]
     fn acting_values(&mut self, turn: Turn) -> &[f32] {
         if turn.follows_step { self.next_values(turn.observation) } else { self.values(turn.observation) }
     }

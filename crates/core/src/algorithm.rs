@@ -1,7 +1,7 @@
 //! What an experiment names to get an agent.
 
 use crate::settings::{Invalid, Key, Settings, Table};
-use crate::{Agent, Spec};
+use crate::{Agent, Spec, Student};
 
 /// The most memory that one agent may need.
 pub const MAX_AGENT_BYTES: u64 = 4 << 30;
@@ -18,7 +18,7 @@ pub struct Recipe {
     pub explores: bool,
     /// Changes whenever any code of the user's does that the settings only name.
     pub identity: String,
-    make: Box<dyn Fn(u64) -> Box<dyn Agent> + Send + Sync>,
+    make: Box<dyn Fn(u64) -> Box<dyn Student> + Send + Sync>,
 }
 
 impl Recipe {
@@ -51,7 +51,7 @@ impl Recipe {
     }
 
     /// The untrained agent of the run with this seed.
-    pub fn make(&self, seed: u64) -> Box<dyn Agent> {
+    pub fn make(&self, seed: u64) -> Box<dyn Student> {
         (self.make)(seed)
     }
 }

@@ -34,6 +34,6 @@ pub use exploration::{Exploration, ExplorationSettings, Schedule};
 pub use observations::{GridShape, Observations, Part};
 pub use random::{Purpose, Stream};
 pub use record::{Budget, Episode, Evaluation, Moment, RunRecord};
-pub use run::{MAX_EPISODES, MAX_EVALUATIONS, Protocol, Run};
+pub use run::{MAX_EPISODES, MAX_EVALUATIONS, Protocol, Run, Student};
 pub use scene::{Color, Point, Scene, Shape};
 pub use world::{EpisodeRules, Outcome, Reward, Role, TimeLimit, World};

@@ -45,6 +45,18 @@ pub struct Run {
     progress: Progress,
 }
 
+/// Any agent. Behind this trait, the loop is compiled for the agent's own type, which saves a table a fifth of its time.
+pub trait Student: Agent {
+    /// Does [`Run::advance`].
+    fn advance(&mut self, run: &mut Run, turns: u64) -> Result<(), EnvError>;
+}
+
+impl<A: Agent> Student for A {
+    fn advance(&mut self, run: &mut Run, turns: u64) -> Result<(), EnvError> {
+        run.advance(self, turns)
+    }
+}
+
 /// What the next turn of [`Run::advance`] does.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Phase {
@@ -125,7 +137,7 @@ impl Run {
 
     /// The one loop. It takes this many turns, or stops when the run is finished. A turn collects one answer from each
     /// environment that owes one, and announces what that will be asked next.
-    pub fn advance(&mut self, agent: &mut dyn Agent, mut turns: u64) -> Result<(), EnvError> {
+    pub fn advance<A: Agent>(&mut self, agent: &mut A, mut turns: u64) -> Result<(), EnvError> {
         while turns > 0 && !self.is_finished() {
             let Self { worlds, protocol, progress, .. } = self;
             turns -= match (progress.phase, &mut worlds[..]) {
@@ -153,8 +165,8 @@ impl Run {
         };
         if !world.is_playing() {
             world.start()?;
-        } else if let Some(outcome) = world.act(|_| ())? {
-            progress.tally(&self.protocol, outcome);
+        } else if world.act(|_| ())? {
+            progress.tally(&self.protocol, world.outcome()?);
             return Ok(());
         }
         // A diverged agent has no values to go by.
@@ -237,7 +249,7 @@ impl Progress {
         &mut self,
         protocol: &Protocol,
         worlds: &mut (impl AsMut<[World]> + ?Sized),
-        agent: &mut dyn Agent,
+        agent: &mut impl Agent,
         most: u64,
     ) -> Result<u64, EnvError> {
         let worlds = worlds.as_mut();
@@ -253,21 +265,28 @@ impl Progress {
     }
 
     #[inline(always)]
-    fn choose(&self, worlds: &mut [World], agent: &mut dyn Agent) {
+    fn choose(&self, worlds: &mut [World], agent: &mut impl Agent) {
         for (environment, world) in worlds.iter_mut().enumerate() {
-            world.choose(self.epsilon, |turn| agent.acting_values(Turn { environment, ..turn }));
+            world.choose(
+                self.epsilon,
+                #[inline(always)]
+                |turn| agent.acting_values(Turn { environment, ..turn }),
+            );
         }
     }
 
     #[inline(always)]
-    fn act(&mut self, protocol: &Protocol, worlds: &mut [World], agent: &mut dyn Agent) -> Result<(), EnvError> {
+    fn act(&mut self, protocol: &Protocol, worlds: &mut [World], agent: &mut impl Agent) -> Result<(), EnvError> {
         for world in worlds {
             let mut lesson = Lesson::default();
-            let outcome = world.act(|transition| {
-                if !self.record.diverged {
-                    lesson = agent.learn(transition);
-                }
-            })?;
+            let has_ended = world.act(
+                #[inline(always)]
+                |transition| {
+                    if !self.record.diverged {
+                        lesson = agent.learn(transition);
+                    }
+                },
+            )?;
             self.now.steps += 1;
             self.record.updates += u64::from(lesson.updates);
             let is_event = self.now.steps >= self.next_event_step;
@@ -279,8 +298,8 @@ impl Progress {
             if is_event {
                 self.pass_event(protocol);
             }
-            if let Some(outcome) = outcome {
-                self.end_episode(protocol, outcome, world.env().recorded())?;
+            if has_ended {
+                self.end_episode(protocol, world)?;
             }
             if self.is_over {
                 break;
@@ -327,8 +346,8 @@ impl Progress {
     }
 
     #[inline(never)]
-    fn end_episode(&mut self, protocol: &Protocol, outcome: Outcome, recorded: &[f64]) -> Result<(), EnvError> {
-        let Outcome { length, total_reward, success, hit_limit } = outcome;
+    fn end_episode(&mut self, protocol: &Protocol, world: &World) -> Result<(), EnvError> {
+        let Outcome { length, total_reward, success, hit_limit } = world.outcome()?;
         if hit_limit && protocol.evaluation_cap.is_some() {
             return Err(EnvError(format!(
                 "an episode has not ended after {length} steps, which is the ceiling; set `env.max_episode_steps`, or \
@@ -338,7 +357,7 @@ impl Progress {
         self.now.episodes += 1;
         self.longest_episode = self.longest_episode.max(length);
         self.record.episodes.push(self.seen.close(length, total_reward, success));
-        self.record.recorded.extend(recorded);
+        self.record.recorded.extend(world.env().recorded());
         if protocol.environments > 1 {
             self.record.ends.push(self.now.steps);
         }

@@ -110,6 +110,9 @@ struct State {
     is_playing: bool,
     length: u32,
     total_reward: f64,
+    /// As in the [`Outcome`] of the last episode that has ended.
+    success: bool,
+    hit_limit: bool,
     /// The action chosen last, and the chance that it had of being random.
     action: usize,
     epsilon: f64,
@@ -146,6 +149,8 @@ impl World {
                 is_playing: false,
                 length: 0,
                 total_reward: 0.0,
+                success: false,
+                hit_limit: false,
                 action: 0,
                 epsilon: 0.0,
             },
@@ -208,24 +213,29 @@ impl World {
         }
     }
 
-    /// Takes the chosen action and shows the step to `witness`. Gives the outcome if the episode ends.
+    /// Takes the chosen action and shows the step to `witness`. Returns whether the episode has ended, and then
+    /// [`Self::outcome`] says how.
     #[inline(always)]
-    pub fn act(&mut self, witness: impl FnOnce(&Transition)) -> Result<Option<Outcome>, EnvError> {
+    pub fn act(&mut self, witness: impl FnOnce(&Transition)) -> Result<bool, EnvError> {
         let (state, rules) = (&mut self.state, &self.rules);
         let step = self.env.step(state.action, &mut state.dynamics, &mut self.next)?;
         state.length += 1;
         state.total_reward += if self.shapes_rewards { self.env.unshaped_reward() } else { step.reward };
 
-        let out_of_time = step.truncated || state.length >= rules.max_steps;
-        let ended = step.terminated || out_of_time;
-        let terminated = step.terminated || (out_of_time && rules.time_limit == TimeLimit::Terminate);
-        let success = ended && rules.is_success(state.length, state.total_reward, !step.terminated);
-        let reward = match rules.reward {
-            Reward::Native => step.reward as f32,
-            Reward::Outcome if !terminated => 0.0,
-            Reward::Outcome if success => 1.0,
-            Reward::Outcome => -1.0,
-        };
+        let mut terminated = false;
+        let mut truncated = false;
+        let mut reward = if rules.reward == Reward::Native { step.reward as f32 } else { 0.0 };
+        if step.terminated || step.truncated || state.length >= rules.max_steps {
+            std::hint::cold_path();
+            terminated = step.terminated || rules.time_limit == TimeLimit::Terminate;
+            truncated = !terminated;
+            state.is_playing = false;
+            state.success = rules.is_success(state.length, state.total_reward, !step.terminated);
+            state.hit_limit = !step.terminated && !step.truncated;
+            if terminated && rules.reward == Reward::Outcome {
+                reward = if state.success { 1.0 } else { -1.0 };
+            }
+        }
         witness(&Transition {
             observation: &self.observation,
             action: state.action,
@@ -233,19 +243,20 @@ impl World {
             next: &self.next,
             next_available: if self.restricts_actions { self.env.available() } else { Actions::ALL },
             terminated,
-            truncated: ended && !terminated,
+            truncated,
             epsilon: state.epsilon,
         });
         std::mem::swap(&mut self.observation, &mut self.next);
-        if !ended {
-            return Ok(None);
+        Ok(terminated || truncated)
+    }
+
+    /// How the episode went that has just ended.
+    pub fn outcome(&self) -> Result<Outcome, EnvError> {
+        let State { length, total_reward, success, hit_limit, .. } = self.state;
+        if !total_reward.is_finite() {
+            return Err(EnvError(format!("the rewards of an episode add up to {total_reward}")));
         }
-        state.is_playing = false;
-        if !state.total_reward.is_finite() {
-            return Err(EnvError(format!("the rewards of an episode add up to {}", state.total_reward)));
-        }
-        let hit_limit = !step.terminated && !step.truncated;
-        Ok(Some(Outcome { length: state.length, total_reward: state.total_reward, success, hit_limit }))
+        Ok(Outcome { length, total_reward, success, hit_limit })
     }
 
     /// Plays an episode without learning. `watch` sees the environment after the reset and after each step, and
@@ -260,9 +271,9 @@ impl World {
         loop {
             watch(self.env(), false);
             self.choose(epsilon, |turn| agent.greedy_values(turn));
-            if let Some(outcome) = self.act(|_| ())? {
+            if self.act(|_| ())? {
                 watch(self.env(), true);
-                return Ok(outcome);
+                return self.outcome();
             }
         }
     }

@@ -86,7 +86,8 @@ impl NextValues for TargetNetwork {
         self.frozen.checkpoint(archive);
         if let Some(memory) = &mut self.memory {
             archive.value(&mut memory.generation);
-            archive.value(&mut memory.rows);
+            archive.value(&mut memory.generations);
+            archive.value(&mut memory.targets);
         }
     }
 }
@@ -96,27 +97,32 @@ struct Memory {
     atoms: usize,
     /// Counts the syncs. It may wrap, since no transition is kept for anywhere near that many.
     generation: u32,
-    /// For each slot, the generation of its target and then the target's bits.
-    rows: Vec<u32>,
-    /// Room for a batch's targets, and for the slots and the samples whose target is not remembered.
-    batch: Vec<f32>,
-    stale_slots: Vec<u32>,
-    stale_samples: Vec<u32>,
+    /// For each slot, the generation of its target, and that target's atoms.
+    generations: Vec<u32>,
+    targets: Vec<f32>,
+    /// Room for the slots of a batch whose target is not remembered.
+    stale: Vec<u32>,
 }
 
 impl Memory {
     fn new(blueprint: &Blueprint) -> Self {
         let atoms = blueprint.network.architecture.outputs.atoms();
-        let rows = Vec::with_capacity(blueprint.settings.replay_capacity * (1 + atoms));
-        let size = blueprint.settings.batch_size;
-        let batch = vec![0.0; size * atoms];
-        Self { atoms, generation: 0, rows, batch, stale_slots: vec![0; size], stale_samples: vec![0; size] }
+        let capacity = blueprint.settings.replay_capacity;
+        Self {
+            atoms,
+            generation: 0,
+            generations: Vec::with_capacity(capacity),
+            targets: Vec::with_capacity(capacity * atoms),
+            stale: vec![0; blueprint.settings.batch_size],
+        }
     }
 
     fn forget(&mut self, slot: usize) {
-        let stride = 1 + self.atoms;
-        self.rows.resize(self.rows.len().max((slot + 1) * stride), 0);
-        self.rows[slot * stride] = self.generation.wrapping_sub(1);
+        if slot >= self.generations.len() {
+            self.generations.resize(slot + 1, 0);
+            self.targets.resize((slot + 1) * self.atoms, 0.0);
+        }
+        self.generations[slot] = self.generation.wrapping_sub(1);
     }
 
     fn forget_all(&mut self) {
@@ -127,27 +133,22 @@ impl Memory {
     #[inline(always)]
     fn recall(&mut self, atoms: usize, slots: &[u32], targets: &mut Targets, write: impl FnOnce(&[u32], &mut Targets)) {
         let generation = self.generation;
-        let rows = &mut self.rows[..];
-        let stale_slots = &mut self.stale_slots[..slots.len()];
-        let stale_samples = &mut self.stale_samples[..slots.len()];
-        let row_of = |slot: u32| slot as usize * (1 + atoms)..(slot as usize + 1) * (1 + atoms);
-        let mut stale = 0;
-        for (sample, (&slot, target)) in slots.iter().zip(self.batch.chunks_exact_mut(atoms)).enumerate() {
-            let row = &rows[row_of(slot)];
-            target.copy_from_slice(bytemuck::must_cast_slice(&row[1..]));
+        let generations = &mut self.generations[..];
+        let remembered = &mut self.targets[..];
+        let stale = &mut self.stale[..];
+        let atoms_of = |slot: u32| slot as usize * atoms..(slot as usize + 1) * atoms;
+        let mut count = 0;
+        for &slot in slots {
             // Which slots are stale is a coin toss to the branch predictor, so each is noted, and only those are kept.
-            stale_slots[stale] = slot;
-            stale_samples[stale] = sample as u32;
-            stale += usize::from(row[0] != generation);
+            stale[count] = slot;
+            count += usize::from(std::mem::replace(&mut generations[slot as usize], generation) != generation);
         }
-        write(&stale_slots[..stale], targets);
-        let stale = stale_slots[..stale].iter().zip(&*stale_samples);
-        for ((&slot, &sample), target) in stale.zip(targets.values.chunks_exact(atoms)) {
-            let row = &mut rows[row_of(slot)];
-            row[0] = generation;
-            row[1..].copy_from_slice(bytemuck::must_cast_slice(target));
-            self.batch[sample as usize * atoms..][..atoms].copy_from_slice(target);
+        write(&stale[..count], targets);
+        for (&slot, target) in stale[..count].iter().zip(targets.values.chunks_exact(atoms)) {
+            remembered[atoms_of(slot)].copy_from_slice(target);
         }
-        std::mem::swap(&mut self.batch, &mut targets.values);
+        for (&slot, target) in slots.iter().zip(targets.values.chunks_exact_mut(atoms)) {
+            target.copy_from_slice(&remembered[atoms_of(slot)]);
+        }
     }
 }

@@ -51,7 +51,7 @@ impl<N: NextValues> Dqn<N> {
         self.sampler.draw(replay.filled(), self.now.steps, slots, weights);
         actions.iter_mut().zip(&*slots).for_each(|(action, &slot)| *action = replay.entry(slot).action);
 
-        // Work out each target, reward + discount * max Q(s', a'). `Targets::write` has that formula.
+        // Work out each target, reward + discount * max Q(s', a'). `objective` has that formula.
         next_values.draw_noise(&mut self.noise);
         match &mut self.own_targets {
             None => next_values.estimate(online, replay, slots, targets),

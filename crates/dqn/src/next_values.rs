@@ -1,12 +1,11 @@
 //! Which network values the next state.
 
-use qsweep_core::model::Outputs;
-use qsweep_core::{Actions, Archive, Stream};
+use qsweep_core::{Archive, Stream};
 use qsweep_qnet::distribution::ActionValues;
 use qsweep_qnet::{Network, SimdLevel};
 
-use crate::objective::{Objective, value};
-use crate::{Blueprint, Entry, Replay};
+use crate::objective::{NextStates, Objective};
+use crate::{Blueprint, Replay};
 
 /// The source of next-state values in TD targets.
 pub trait NextValues {
@@ -51,7 +50,6 @@ pub struct Targets {
     pub(crate) objective: Objective,
     action_values: ActionValues,
     actions: usize,
-    outputs: Outputs,
     level: SimdLevel,
 }
 
@@ -66,7 +64,6 @@ impl Targets {
             objective: Objective::new(outputs, blueprint.settings.loss, batch),
             action_values: ActionValues::new(outputs, batch * actions, level),
             actions,
-            outputs,
             level,
         }
     }
@@ -75,33 +72,8 @@ impl Targets {
     /// `choosing` says which action is best, by its mean, and `valuing` what that action is worth.
     #[inline]
     pub fn write(&mut self, replay: &Replay, slots: &[u32], choosing: &[f32], valuing: &[f32]) {
-        let Self { values, objective, .. } = self;
-        let actions = self.actions;
-        let atoms = self.outputs.atoms();
-        let next_values = self.action_values.of(choosing);
-        if self.outputs == Outputs::Value {
-            for (sample, (&slot, target)) in slots.iter().zip(values).enumerate() {
-                let best = best_action(replay.next_available(slot), next_values, sample * actions, actions);
-                let Entry { reward, discount, .. } = replay.entry(slot);
-                *target = value::td_target(reward, discount, valuing[best]);
-            }
-            return;
-        }
-        self.level.vectorized(
-            #[inline(always)]
-            || {
-                for (sample, (&slot, target)) in slots.iter().zip(values.chunks_exact_mut(atoms)).enumerate() {
-                    let best = best_action(replay.next_available(slot), next_values, sample * actions, actions);
-                    let next = &valuing[best * atoms..][..atoms];
-                    objective.td_target(replay.entry(slot), next, target);
-                }
-            },
-        );
+        let values = self.action_values.of(choosing);
+        let next = NextStates { replay, slots, actions: self.actions, values, outputs: valuing };
+        self.objective.td_targets(self.level, next, &mut self.values);
     }
-}
-
-/// The place in `values` of the best of a sample's actions, which start at `first`.
-#[inline(always)]
-fn best_action(available: Actions, values: &[f32], first: usize, actions: usize) -> usize {
-    first + available.first_best(&values[first..][..actions])
 }

@@ -1,12 +1,14 @@
 //! The ring buffer of transitions.
 
+use bytemuck::{Pod, Zeroable};
 use qsweep_core::{Actions, Archive};
 use qsweep_qnet::{Batch, Packing};
 
 use crate::Blueprint;
 
 /// A stored transition, less its observations and available actions.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
 pub struct Entry {
     /// The action taken.
     pub action: u32,
@@ -16,17 +18,15 @@ pub struct Entry {
     pub discount: f32,
 }
 
-/// The words that an [`Entry`] takes up.
-const ENTRY: usize = 3;
-
 /// The latest transitions, each in a slot that a later one overwrites.
 pub struct Replay {
     capacity: usize,
     packing: Packing,
     /// The words of one observation.
     words: usize,
-    /// For each slot its observation, its entry and its next observation, side by side to share a cache miss.
+    /// For each slot its observation and its next observation, side by side to share a cache miss.
     rows: Vec<f32>,
+    entries: Vec<Entry>,
     /// For each slot, `mask_words` with a bit for each action that is not on offer after it.
     blocked: Vec<u64>,
     /// Zero unless the environment ever leaves an action out.
@@ -43,7 +43,8 @@ impl Replay {
             capacity,
             packing: blueprint.network.packing,
             words,
-            rows: vec![0.0; capacity * (2 * words + ENTRY)],
+            rows: vec![0.0; capacity * 2 * words],
+            entries: vec![Entry::zeroed(); capacity],
             blocked: vec![0; capacity * blueprint.mask_words],
             mask_words: blueprint.mask_words,
             filled: 0,
@@ -57,11 +58,10 @@ impl Replay {
         let stride = self.stride();
         self.next_slot = if slot + 1 == self.capacity { 0 } else { slot + 1 };
         self.filled = self.filled.max(slot + 1);
-        let (before, rest) = self.rows[slot * stride..][..stride].split_at_mut(self.words);
-        let (middle, after) = rest.split_at_mut(ENTRY);
+        let (before, after) = self.rows[slot * stride..][..stride].split_at_mut(self.words);
         self.packing.pack(observation, before);
-        middle.copy_from_slice(&[f32::from_bits(entry.action), entry.reward, entry.discount]);
         self.packing.pack(next, after);
+        self.entries[slot] = entry;
         next_available.write_blocked(&mut self.blocked[slot * self.mask_words..][..self.mask_words]);
         slot
     }
@@ -75,9 +75,13 @@ impl Replay {
     /// The entry of the transition in `slot`.
     #[inline(always)]
     pub fn entry(&self, slot: u32) -> Entry {
-        let start = slot as usize * self.stride() + self.words;
-        let words = &self.rows[start..start + ENTRY];
-        Entry { action: words[0].to_bits(), reward: words[1], discount: words[2] }
+        self.entries[slot as usize]
+    }
+
+    /// Whether the environment ever leaves an action out.
+    #[inline(always)]
+    pub(crate) fn has_masks(&self) -> bool {
+        self.mask_words > 0
     }
 
     /// The actions on offer after the transition in `slot`.
@@ -98,7 +102,7 @@ impl Replay {
     /// The observations after them.
     #[inline]
     pub fn next_observations<'a>(&'a self, slots: &'a [u32]) -> Batch<'a> {
-        Batch { table: &self.rows[self.words + ENTRY..], ..self.observations(slots) }
+        Batch { table: &self.rows[self.words..], ..self.observations(slots) }
     }
 
     pub(crate) fn checkpoint(&mut self, archive: &mut Archive) {
@@ -106,11 +110,12 @@ impl Replay {
         archive.value(&mut self.next_slot);
         let stride = self.stride();
         archive.numbers(&mut self.rows[..self.filled * stride]);
+        archive.numbers(&mut self.entries[..self.filled]);
         archive.numbers(&mut self.blocked[..self.filled * self.mask_words]);
     }
 
     #[inline(always)]
     fn stride(&self) -> usize {
-        2 * self.words + ENTRY
+        2 * self.words
     }
 }

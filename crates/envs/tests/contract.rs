@@ -57,7 +57,7 @@ fn play(name: &str, seed: u64, episodes: usize, epsilon: f64) -> (Vec<Outcome>, 
             }
             seen.observed.push(digest(step.next));
         };
-        let outcome = world.act(check).unwrap();
+        let outcome = world.act(check).unwrap().then(|| world.outcome().unwrap());
         assert!(spec.restricts_actions || world.env().available().among(spec.actions).count() == spec.actions);
         if seen.pictures.len() < 50 {
             seen.pictures.push(world.env().draw().expect("every environment can be drawn"));

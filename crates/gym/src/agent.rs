@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use qsweep_core::settings::Table;
-use qsweep_core::{Actions, Agent, Budget, Cancel, EnvError, Lesson, Observations, Spec, Transition, Turn};
+use qsweep_core::{Actions, Agent, Budget, Cancel, EnvError, Lesson, Observations, Spec, Student, Transition, Turn};
 use serde::Deserialize;
 
 use crate::child::{Fault, Identity, Kind, Shared, split_answer};
@@ -103,7 +103,7 @@ impl AgentClass {
         spec: &Spec,
         budget: Budget,
         seed: u64,
-    ) -> Result<(Box<dyn Agent>, AgentHandle), EnvError> {
+    ) -> Result<(Box<dyn Student>, AgentHandle), EnvError> {
         let mut given = serde_json::json!({ "seed": seed, "steps": null, "episodes": null });
         given[budget.unit()] = budget.amount().into();
         let arguments = [

@@ -25,6 +25,8 @@ fn reduce(
     for (left, right) in left_blocks.iter().zip(right_blocks) {
         totals = std::array::from_fn(|lane| join(totals[lane], term(left[lane], right[lane])));
     }
+    // Where it can see how the totals are joined, the compiler makes vectors of only two lanes.
+    let totals = std::hint::black_box(totals);
     let rest = left_rest.iter().zip(right_rest).fold(start, |total, (&left, &right)| join(total, term(left, right)));
     let halves: [f32; 4] = std::array::from_fn(|lane| join(totals[lane], totals[lane + 4]));
     join(join(join(halves[0], halves[2]), join(halves[1], halves[3])), rest)
@@ -50,19 +52,30 @@ fn largest(numbers: &[f32]) -> f32 {
 /// e to the power of a number that is not positive, to about the last bit. It stops falling at e^-40, so that
 /// products of the results are never subnormal, which is slow.
 #[inline(always)]
-fn exp(x: f32) -> f32 {
+fn exp<const N: usize>(x: [f32; N]) -> [f32; N] {
     // Adding this rounds to a whole number, which is then found in the lowest bits.
     const ROUNDING: f32 = 12_582_912.0;
     // ln 2 in two parts, the first of which is exact in products with small whole numbers.
     const LN_2: [f32; 2] = [0.693_359_4, -2.121_944_4e-4];
-    let x = if x < -40.0 { -40.0 } else { x };
-    let shifted = x * std::f32::consts::LOG2_E + ROUNDING;
-    let doublings = shifted - ROUNDING;
-    let rest = (x - doublings * LN_2[0]) - doublings * LN_2[1];
-    let taylor = [720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0]
-        .iter()
-        .fold(1.0 / 5040.0, |sum, factorial| sum * rest + 1.0 / factorial);
-    taylor * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
+    let mut shifted = [0.0; N];
+    let mut rest = [0.0; N];
+    for lane in 0..N {
+        let x = if x[lane] < -40.0 { -40.0 } else { x[lane] };
+        shifted[lane] = x * std::f32::consts::LOG2_E + ROUNDING;
+        let doublings = shifted[lane] - ROUNDING;
+        rest[lane] = (x - doublings * LN_2[0]) - doublings * LN_2[1];
+    }
+    // Each term waits for the one before, so several vectors take turns.
+    let mut taylor = [1.0 / 5040.0; N];
+    for factorial in [720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0] {
+        for lane in 0..N {
+            taylor[lane] = taylor[lane] * rest[lane] + 1.0 / factorial;
+        }
+    }
+    for lane in 0..N {
+        taylor[lane] *= f32::from_bits(shifted[lane].to_bits().wrapping_add(127) << 23);
+    }
+    taylor
 }
 
 /// The softmax of rows of logits.
@@ -70,6 +83,7 @@ pub struct Softmax {
     atoms: usize,
     /// Each row's probabilities times its total.
     masses: Vec<f32>,
+    totals: Vec<f32>,
     /// Each row's largest logit, which is subtracted so that nothing overflows.
     peaks: Vec<f32>,
 }
@@ -86,7 +100,7 @@ pub struct Chances<'a> {
 impl Softmax {
     /// Room for this many rows.
     pub fn new(rows: usize, atoms: usize) -> Self {
-        Self { atoms, masses: vec![0.0; rows * atoms], peaks: vec![0.0; rows] }
+        Self { atoms, masses: vec![0.0; rows * atoms], totals: vec![0.0; rows], peaks: vec![0.0; rows] }
     }
 
     /// Takes rows that lie end to end.
@@ -99,8 +113,15 @@ impl Softmax {
             masses.iter_mut().zip(logits).for_each(|(mass, logit)| *mass = logit - largest);
             *peak = largest;
         }
-        for mass in masses {
-            *mass = exp(*mass);
+        let (blocks, rest) = masses.as_chunks_mut::<{ 4 * LANES }>();
+        for block in blocks {
+            *block = exp(*block);
+        }
+        for mass in rest {
+            [*mass] = exp([*mass]);
+        }
+        for (masses, total) in masses.chunks_exact(self.atoms).zip(&mut self.totals) {
+            *total = sum(masses);
         }
     }
 
@@ -108,7 +129,7 @@ impl Softmax {
     #[inline(always)]
     pub fn row(&self, row: usize) -> Chances<'_> {
         let masses = &self.masses[row * self.atoms..][..self.atoms];
-        Chances { masses, total: sum(masses), peak: self.peaks[row] }
+        Chances { masses, total: self.totals[row], peak: self.peaks[row] }
     }
 }
 
@@ -175,8 +196,8 @@ mod tests {
     #[test]
     fn exp_is_right_to_the_last_bits() {
         for x in (0..40_000).map(|step| -0.001 * step as f32) {
-            assert!((f64::from(super::exp(x)) / f64::from(x).exp() - 1.0).abs() < 2.5e-7, "{x}");
+            assert!((f64::from(super::exp([x])[0]) / f64::from(x).exp() - 1.0).abs() < 2.5e-7, "{x}");
         }
-        assert!(super::exp(f32::NAN).is_nan() && super::exp(f32::NEG_INFINITY) < 1e-17);
+        assert!(super::exp([f32::NAN])[0].is_nan() && super::exp([f32::NEG_INFINITY])[0] < 1e-17);
     }
 }

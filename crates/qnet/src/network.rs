@@ -58,7 +58,7 @@ impl Network {
             head: std::array::from_fn(|_| vec![0.0; batch.next_multiple_of(SAMPLES_AT_ONCE) * head_width]),
             head_width,
             dueling: dueling_sizes.map(|size| vec![0.0; size]),
-            taken: std::array::from_fn(|_| vec![0.0; batch * atoms]),
+            taken: std::array::from_fn(|_| vec![0.0; batch.next_multiple_of(SAMPLES_AT_ONCE) * atoms]),
             action_values: ActionValues::new(architecture.outputs, batch * architecture.actions, level),
             noise: Noise::silent(architecture),
             is_muted: false,
@@ -102,8 +102,16 @@ impl Network {
             return network.descend(optimizer);
         }
 
-        self.forward(inputs);
-        self.pick_outputs(taken);
+        let has_unit_per_action = self.head_width == self.architecture.actions;
+        match &mut self.engine {
+            Engine::Simd(network) if has_unit_per_action && network.can_pick() => {
+                network.forward_picked(inputs, taken, &mut self.taken[0]);
+            }
+            _ => {
+                self.forward(inputs);
+                self.pick_outputs(taken);
+            }
+        }
         let [outputs, deltas] = &mut self.taken;
         loss_gradient(&outputs[..length], &mut deltas[..length]);
         self.spread_deltas(taken);

@@ -66,6 +66,7 @@ impl<R: Rule> TableAgent<R> {
 }
 
 impl<R: Rule> Agent for TableAgent<R> {
+    #[inline(never)]
     fn values(&mut self, observation: &[f32]) -> &[f32] {
         self.rule.values(self.discretiser.state(observation))
     }
@@ -75,6 +76,7 @@ impl<R: Rule> Agent for TableAgent<R> {
         self.rule.values(self.state.unwrap_or_else(|| self.discretiser.state(next)))
     }
 
+    #[inline(always)]
     fn learn(&mut self, transition: &Transition) -> Lesson {
         let state = self.state.unwrap_or_else(|| self.discretiser.state(transition.observation));
         let next = self.discretiser.state(transition.next);

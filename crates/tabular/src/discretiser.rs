@@ -22,7 +22,7 @@ struct Axis {
     low: f32,
     bins_per_unit: f32,
     last_bin: f32,
-    stride: u32,
+    stride: usize,
 }
 
 impl Discretiser {
@@ -48,7 +48,7 @@ impl Discretiser {
                 let cause = format!("dimension {} would have {count} bins, and the limit is {MAX_BINS}", dimension + 1);
                 return Err(Invalid::new("bins", cause));
             }
-            axes.push(Axis { low: low as f32, bins_per_unit, last_bin: (count - 1) as f32, stride: states as u32 });
+            axes.push(Axis { low: low as f32, bins_per_unit, last_bin: (count - 1) as f32, stride: states });
             states = count.saturating_mul(states);
             if states > MAX_STATES {
                 return Err(Invalid::new(
@@ -69,22 +69,35 @@ impl Discretiser {
     }
 
     /// The state of an observation.
-    #[inline]
+    #[inline(always)]
     pub fn state(&self, observation: &[f32]) -> usize {
-        if self.axes.is_empty() {
-            return observation[0] as usize;
+        match self.axes.len() {
+            0 => observation[0] as usize,
+            // The loop is unrolled for the usual lengths.
+            2 => bin(&self.axes, &observation[..2]),
+            4 => bin(&self.axes, &observation[..4]),
+            _ => self.state_of_any_length(observation),
         }
-        let mut state = 0;
-        for (axis, &value) in self.axes.iter().zip(observation) {
-            let bin = (value - axis.low) * axis.bins_per_unit;
-            // The cast floors the bin, and saturates at zero.
-            state += u32::from(if bin < axis.last_bin { bin } else { axis.last_bin } as u16) * axis.stride;
-        }
-        state as usize
+    }
+
+    #[inline(never)]
+    fn state_of_any_length(&self, observation: &[f32]) -> usize {
+        bin(&self.axes, observation)
     }
 
     /// The bins per dimension, and the bounds that they divide.
     pub(crate) fn layout(&self) -> (Vec<usize>, Vec<[f64; 2]>) {
         (self.axes.iter().map(|axis| axis.last_bin as usize + 1).collect(), self.bounds.clone())
     }
+}
+
+#[inline(always)]
+fn bin(axes: &[Axis], observation: &[f32]) -> usize {
+    let mut state = 0;
+    for (axis, &value) in axes.iter().zip(observation) {
+        let bin = (value - axis.low) * axis.bins_per_unit;
+        // The cast floors the bin, and saturates at zero.
+        state += usize::from(if bin < axis.last_bin { bin } else { axis.last_bin } as u16) * axis.stride;
+    }
+    state
 }

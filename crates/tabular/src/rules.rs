@@ -38,7 +38,7 @@ impl Rule for QLearning {
         self.0.row(state)
     }
 
-    #[inline]
+    #[inline(always)]
     fn learn(&mut self, taken: Move, next: Option<usize>, transition: &Transition) -> Lesson {
         let next_value = next.map_or(0.0, |next| transition.next_available.max(self.0.row(next)));
         self.0.update(taken, next_value)
@@ -62,7 +62,7 @@ impl Rule for ExpectedSarsa {
         self.0.row(state)
     }
 
-    #[inline]
+    #[inline(always)]
     fn learn(&mut self, taken: Move, next: Option<usize>, transition: &Transition) -> Lesson {
         let next_value = next.map_or(0.0, |next| expected_value(self.0.row(next), transition));
         self.0.update(taken, next_value)
@@ -98,7 +98,7 @@ impl Rule for Sarsa {
         self.table.row(state)
     }
 
-    #[inline]
+    #[inline(always)]
     fn learn(&mut self, taken: Move, next: Option<usize>, transition: &Transition) -> Lesson {
         let lesson = match self.waiting.take() {
             Some(previous) => self.table.update(previous, self.table.row(taken.state)[taken.action]),
@@ -138,7 +138,7 @@ impl Rule for DoubleQLearning {
         &self.mean
     }
 
-    #[inline]
+    #[inline(always)]
     fn learn(&mut self, taken: Move, next: Option<usize>, transition: &Transition) -> Lesson {
         let learner = self.stream.below(2);
         let next_value = next.map_or(0.0, |next| {

@@ -19,6 +19,10 @@ impl Categorical {
         Self { softmax: Softmax::new(batch, support.len()), places: support.clone(), support }
     }
 
+    pub(super) fn atoms(&self) -> usize {
+        self.support.len()
+    }
+
     /// Shifts each atom to reward + discount * atom, clamps it to the support, and splits its probability between
     /// its two neighbours there. `next` has logits, and `target` gets probabilities.
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! What DQN learns towards, and how far it is from there: a TD target and a loss, in a file for each kind of output.
 
 pub mod categorical;
+mod next_states;
 pub mod quantile;
 pub mod value;
 
@@ -10,6 +11,7 @@ use qsweep_qnet::SimdLevel;
 
 use crate::Entry;
 use categorical::Categorical;
+pub use next_states::NextStates;
 use quantile::Quantile;
 use value::Loss;
 
@@ -45,13 +47,22 @@ impl Objective {
         }
     }
 
-    /// Writes the TD target of a transition. `next` has the outputs for the best action in the next state.
-    #[inline(always)]
-    pub fn td_target(&mut self, Entry { reward, discount, .. }: Entry, next: &[f32], target: &mut [f32]) {
+    /// Writes the atoms of each transition's TD target end to end.
+    #[inline]
+    pub fn td_targets(&mut self, level: SimdLevel, next: NextStates, targets: &mut [f32]) {
         match self {
-            Self::Value(_) => target[0] = value::td_target(reward, discount, next[0]),
-            Self::Categorical(categorical) => categorical.td_target(reward, discount, next, target),
-            Self::Quantile(_) => quantile::td_target(reward, discount, next, target),
+            Self::Value(_) => next.each(1, targets, |Entry { reward, discount, .. }, best, target| {
+                target[0] = value::td_target(reward, discount, best[0]);
+            }),
+            Self::Categorical(categorical) => next.each(categorical.atoms(), targets, |entry, best, target| {
+                level.vectorized(
+                    #[inline(always)]
+                    || categorical.td_target(entry.reward, entry.discount, best, target),
+                );
+            }),
+            Self::Quantile(quantile) => next.each(quantile.atoms(), targets, |entry, best, target| {
+                quantile::td_target(entry.reward, entry.discount, best, target);
+            }),
         }
     }
 

@@ -32,6 +32,10 @@ impl Quantile {
         Self { atoms, predicted: levels.clone(), losses: levels.clone(), slopes: levels.clone(), levels }
     }
 
+    pub(super) fn atoms(&self) -> usize {
+        self.atoms
+    }
+
     /// A sample's loss is the sum over its predicted quantiles of their mean Huber loss against the target's.
     /// Predicting too little weighs as much as the quantile's level, and predicting too much one minus that.
     #[inline(always)]

@@ -20,7 +20,7 @@ use crate::{Batch, Packing};
 pub struct Block {
     pub feed: Feed,
     pub linear: Linear,
-    pub norm: Option<LayerNorm>,
+    pub norm: Option<Box<LayerNorm>>,
     pub relu: Option<Relu>,
     pub outputs: Signal,
 }
@@ -100,7 +100,7 @@ impl Block {
         Self {
             feed,
             linear: Linear::new(stage, layout, own_tensors),
-            norm: follows(Layer::LayerNorm).then(|| LayerNorm::new(&later_tensors[0], &later_tensors[1], rows)),
+            norm: follows(Layer::LayerNorm).then(|| LayerNorm::new(&later_tensors[0], &later_tensors[1], rows).into()),
             relu: follows(Layer::Relu).then(|| Relu::new(stage.output.width, rows)),
             outputs: Signal::new(rows, stage.output.width),
         }
@@ -215,7 +215,7 @@ impl Block {
 
     /// The tensors of the block's stages, in order.
     pub fn tensors(&self) -> impl Iterator<Item = Vec<f32>> {
-        self.linear.tensors().chain(self.norm.iter().flat_map(LayerNorm::tensors))
+        self.linear.tensors().chain(self.norm.iter().flat_map(|norm| norm.tensors()))
     }
 
     pub fn parameters(&self) -> impl Iterator<Item = &Parameters> {

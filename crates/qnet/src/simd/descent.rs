@@ -16,7 +16,7 @@ const NEGLIGIBLE: f32 = 1e-30;
 /// The steps between two such clean-ups. In so few, no moment that one has left becomes subnormal.
 const CLEAN_UP_PERIOD: u64 = 128;
 
-/// `value -= size * top / (root_factor * sqrt(spread) + epsilon)`, where the rule says what the top and the spread are.
+/// `value -= size * top / (sqrt(spread) + epsilon)`, where the rule says what the top and the spread are.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
     rule: Rule,
@@ -24,8 +24,8 @@ pub(super) struct Step {
     weight_decay: f32,
     decays: [f32; 2],
     size: f32,
-    root_factor: f32,
-    epsilon: f32,
+    /// `None` during RAdam's first steps, which divide by nothing.
+    epsilon: Option<f32>,
     cleans_up: bool,
 }
 
@@ -65,8 +65,7 @@ impl Clock {
             weight_decay: optimizer.weight_decay as f32,
             decays: decays.map(|decay| decay as f32),
             size: (optimizer.learning_rate * top_scale / root_scale.unwrap_or(1.0)) as f32,
-            root_factor: f32::from(root_scale.is_some()),
-            epsilon: root_scale.map_or(1.0, |scale| optimizer.epsilon / scale) as f32,
+            epsilon: root_scale.map(|scale| (optimizer.epsilon / scale) as f32),
             cleans_up: self.steps.is_multiple_of(CLEAN_UP_PERIOD),
         }
     }
@@ -79,10 +78,12 @@ impl Step {
         if self.weight_decay > 0.0 {
             each_parameters(blocks).for_each(Parameters::touch_all);
         }
+        let is_plain = self.gradient_factor == 1.0 && self.weight_decay == 0.0 && self.epsilon.is_some();
         let is_finite = match self.rule {
-            Rule::Adam | Rule::RAdam => level.run(Update::<true, false>(blocks, self)),
-            Rule::RmsProp => level.run(Update::<false, false>(blocks, self)),
-            Rule::CenteredRmsProp => level.run(Update::<false, true>(blocks, self)),
+            Rule::Adam | Rule::RAdam if is_plain => level.run(Update::<true, false, true>(blocks, self)),
+            Rule::Adam | Rule::RAdam => level.run(Update::<true, false, false>(blocks, self)),
+            Rule::RmsProp => level.run(Update::<false, false, false>(blocks, self)),
+            Rule::CenteredRmsProp => level.run(Update::<false, true, false>(blocks, self)),
         };
         if self.cleans_up {
             each_parameters(blocks).for_each(zero_negligible_moments);
@@ -92,10 +93,10 @@ impl Step {
 }
 
 /// The top is the gradient's running mean with `MOMENTUM`, and else the gradient. The spread is its variance if
-/// `CENTRED`, and else its mean square.
-struct Update<'a, const MOMENTUM: bool, const CENTRED: bool>(&'a mut [Block], &'a Step);
+/// `CENTRED`, and else its mean square. A `PLAIN` step has an epsilon, and no clipping or weight decay.
+struct Update<'a, const MOMENTUM: bool, const CENTRED: bool, const PLAIN: bool>(&'a mut [Block], &'a Step);
 
-impl<const MOMENTUM: bool, const CENTRED: bool> Kernel for Update<'_, MOMENTUM, CENTRED> {
+impl<const MOMENTUM: bool, const CENTRED: bool, const PLAIN: bool> Kernel for Update<'_, MOMENTUM, CENTRED, PLAIN> {
     type Output = bool;
 
     #[inline(always)]
@@ -111,7 +112,7 @@ impl<const MOMENTUM: bool, const CENTRED: bool> Kernel for Update<'_, MOMENTUM, 
     }
 }
 
-impl<const MOMENTUM: bool, const CENTRED: bool> Update<'_, MOMENTUM, CENTRED> {
+impl<const MOMENTUM: bool, const CENTRED: bool, const PLAIN: bool> Update<'_, MOMENTUM, CENTRED, PLAIN> {
     /// Returns `probe`, with a NaN in it if a parameter is no longer finite.
     #[inline(always)]
     #[expect(unsafe_code, reason = "slicing four short rows costs as much as updating them")]
@@ -130,6 +131,7 @@ impl<const MOMENTUM: bool, const CENTRED: bool> Update<'_, MOMENTUM, CENTRED> {
         let mean = mean.values_mut().as_mut_ptr();
         let square = square.values_mut().as_mut_ptr();
         let zero = V::splat(simd, 0.0);
+        let epsilon = step.epsilon.unwrap_or(0.0);
         for row in touched.iter().map(|&row| row as usize) {
             assert!(row < rows);
             let mut at = row * stride;
@@ -138,8 +140,9 @@ impl<const MOMENTUM: bool, const CENTRED: bool> Update<'_, MOMENTUM, CENTRED> {
                 // SAFETY: the assertions cover the row, which is padded to whole vectors.
                 unsafe {
                     let value = load::<S, V>(simd, values.add(at));
-                    let clipped = load::<S, V>(simd, gradient.add(at)) * step.gradient_factor;
-                    let g = value.mul_add_precise(step.weight_decay, clipped);
+                    let raw = load::<S, V>(simd, gradient.add(at));
+                    let g =
+                        if PLAIN { raw } else { value.mul_add_precise(step.weight_decay, raw * step.gradient_factor) };
                     let m = load::<S, V>(simd, mean.add(at)).mul_add_precise(step.decays[0], g);
                     let v = load::<S, V>(simd, square.add(at)).mul_add_precise(step.decays[1], g * g);
                     store(mean.add(at), m);
@@ -147,8 +150,8 @@ impl<const MOMENTUM: bool, const CENTRED: bool> Update<'_, MOMENTUM, CENTRED> {
                     let top = if MOMENTUM { m } else { g };
                     // Rounding can leave a variance just below zero.
                     let spread = if CENTRED { (m * (step.decays[0] - 1.0)).mul_add_precise(m, v).abs() } else { v };
-                    let bottom = spread.sqrt().mul_add_precise(step.root_factor, step.epsilon);
-                    let moved = (top / bottom).mul_add_precise(-step.size, value);
+                    let ratio = if PLAIN || step.epsilon.is_some() { top / (spread.sqrt() + epsilon) } else { top };
+                    let moved = ratio.mul_add_precise(-step.size, value);
                     store(values.add(at), moved);
                     // Zero times a weight is NaN just when the weight is not finite.
                     probe = moved.mul_add_precise(zero, probe);

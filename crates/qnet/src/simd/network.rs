@@ -62,6 +62,19 @@ impl SimdNetwork {
         }
     }
 
+    /// Writes only the output that `units` names for each sample.
+    pub fn forward_picked(&mut self, batch: Batch, units: &[u32], out: &mut [f32]) {
+        self.forward_blocks(batch, self.blocks.len() - 1);
+        if let [.., below, last] = &self.blocks[..] {
+            last.linear.forward_picked(self.level, &below.outputs, units, out);
+        }
+    }
+
+    /// Whether [`Self::forward_picked`] may be called.
+    pub fn can_pick(&self) -> bool {
+        matches!(self.blocks.last(), Some(Block { feed: Feed::Hidden, .. }))
+    }
+
     /// Fills in every gradient for the last [`Self::forward`], from the deltas of what that wrote.
     pub fn backward(&mut self, output_deltas: &[f32]) {
         let level = self.level;
@@ -108,7 +121,7 @@ impl SimdNetwork {
     }
 
     /// Goes forward through the first `count` blocks.
-    #[inline(always)]
+    #[inline(never)]
     fn forward_blocks(&mut self, batch: Batch, count: usize) {
         if std::mem::take(&mut self.is_stale) {
             self.blocks.iter_mut().for_each(|block| block.linear.refresh(self.level));

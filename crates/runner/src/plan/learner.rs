@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use qsweep_core::settings::{Invalid, Key, Settings, Table};
-use qsweep_core::{Agent, Algorithm, Budget, EnvError, ExplorationSettings, Recipe, Spec};
+use qsweep_core::{Algorithm, Budget, EnvError, ExplorationSettings, Recipe, Spec, Student};
 use qsweep_gym::{AgentClass, AgentHandle, Session};
 
 use super::{fingerprint, strip_prefix};
@@ -139,7 +139,7 @@ impl Learner {
         spec: &Spec,
         budget: Budget,
         seed: u64,
-    ) -> Result<(Box<dyn Agent>, Option<AgentHandle>), EnvError> {
+    ) -> Result<(Box<dyn Student>, Option<AgentHandle>), EnvError> {
         match &self.maker {
             Maker::Native(recipe) => Ok((recipe.make(seed), None)),
             Maker::Python(class, kwargs) => {

@@ -1,13 +1,13 @@
 //! A run with its agent.
 
-use qsweep_core::{Agent, Archive, EnvError, Role, Run};
+use qsweep_core::{Archive, EnvError, Role, Run, Student};
 use qsweep_gym::{AgentHandle, Handle, Session};
 
 use crate::plan::Cell;
 
 pub(crate) struct Trainee {
     pub run: Run,
-    pub agent: Box<dyn Agent>,
+    pub agent: Box<dyn Student>,
     /// Its first training environment, if that lives in Python.
     pub python_env: Option<Handle>,
     pub python_agent: Option<AgentHandle>,
@@ -28,7 +28,7 @@ impl Trainee {
 
     #[inline]
     pub fn advance(&mut self, steps: u64) -> Result<(), EnvError> {
-        self.run.advance(self.agent.as_mut(), steps)
+        self.agent.advance(&mut self.run, steps)
     }
 
     pub fn checkpoint(&mut self, archive: &mut Archive) {

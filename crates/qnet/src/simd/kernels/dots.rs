@@ -37,10 +37,10 @@ impl Kernel for Dots<'_> {
         assert!(length > 0 && units <= out_stride && SAMPLES_AT_ONCE * blocks * out_stride <= out.len());
         // Two units at a time share their loads; an odd one pairs with itself.
         for pair in (0..units.div_ceil(2)).map(|pair| [2 * pair, (2 * pair + 1).min(units - 1)]) {
-            let start = |unit: usize| {
-                [f32x8::from_fn(simd, |lane| if lane == 0 { biases[unit] } else { 0.0 }); SAMPLES_AT_ONCE]
-            };
-            let start = [start(pair[0]), start(pair[1])];
+            let start = [
+                [in_first_lane(simd, biases[pair[0]]); SAMPLES_AT_ONCE],
+                [in_first_lane(simd, biases[pair[1]]); SAMPLES_AT_ONCE],
+            ];
             // SAFETY: the assertions cover every row, and rows are padded to whole vectors.
             unsafe {
                 let weights =
@@ -70,6 +70,63 @@ impl Kernel for Dots<'_> {
             }
         }
     }
+}
+
+/// `out[sample] = biases[unit] + inputs[sample] . weights[unit]`, for just the one of the `units` that is the sample's.
+pub struct PickedDots<'a> {
+    pub out: &'a mut [f32],
+    pub inputs: View<'a>,
+    pub weights: View<'a>,
+    pub biases: &'a [f32],
+    pub units: &'a [u32],
+}
+
+impl Kernel for PickedDots<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "checked, these short loops take three times as long")]
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
+        let Self { out, inputs, weights, biases, units } = self;
+        let length = inputs.columns().next_multiple_of(LANES);
+        let stride = inputs.stride();
+        let (blocks, rest) = units.as_chunks::<SAMPLES_AT_ONCE>();
+        let mut last_block = [0; SAMPLES_AT_ONCE];
+        last_block.iter_mut().zip(rest).for_each(|(padded, &unit)| *padded = unit);
+        let outs = &mut out.as_chunks_mut().0[..units.len().div_ceil(SAMPLES_AT_ONCE)];
+        assert!(SAMPLES_AT_ONCE * outs.len() <= inputs.rows() && weights.holds(biases.len(), inputs.columns()));
+        assert!(length > 0);
+        let mut inputs = inputs.values().as_ptr();
+        for (block, out) in outs.iter_mut().enumerate() {
+            let units = blocks.get(block).unwrap_or(&last_block);
+            let mut sums = [f32x8::splat(simd, 0.0); SAMPLES_AT_ONCE];
+            let mut rows = [weights.values().as_ptr(); SAMPLES_AT_ONCE];
+            // SAFETY: the assertion covers each unit that has a bias, and rows are padded to whole vectors.
+            unsafe {
+                for sample in 0..SAMPLES_AT_ONCE {
+                    let unit = units[sample] as usize;
+                    sums[sample] = in_first_lane(simd, biases[unit]);
+                    rows[sample] = rows[sample].add(unit * stride);
+                }
+                let mut column = 0;
+                while column < length {
+                    for sample in 0..SAMPLES_AT_ONCE {
+                        let input: f32x8<S> = load(simd, inputs.add(sample * stride + column));
+                        let weight: f32x8<S> = load(simd, rows[sample].add(column));
+                        sums[sample] = input.mul_add_precise(weight, sums[sample]);
+                    }
+                    column += LANES;
+                }
+                inputs = inputs.add(SAMPLES_AT_ONCE * stride);
+            }
+            totals(sums).store_array(out);
+        }
+    }
+}
+
+#[inline(always)]
+fn in_first_lane<S: Simd>(simd: S, number: f32) -> f32x8<S> {
+    f32x8::from_fn(simd, |lane| if lane == 0 { number } else { 0.0 })
 }
 
 /// The sum of each vector's lanes.

@@ -2,13 +2,16 @@
 
 use fearless_simd::{Level, Simd, SimdBase, SimdFloat, dispatch};
 
+const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "portable"];
+
 /// An instruction set that this processor can run.
 #[derive(Clone, Copy, Debug)]
 pub struct SimdLevel {
-    name: &'static str,
+    /// Its place in [`NAMES`]. Every kernel is passed a level, so that has to fit a register.
+    name: u8,
     level: Level,
     /// The numbers in a vector.
-    lanes: usize,
+    lanes: u8,
 }
 
 /// A routine written once for vectors `V` of any width.
@@ -32,8 +35,9 @@ impl SimdLevel {
             ("neon", best.as_neon().map(Level::Neon)),
             ("portable", Some(Level::baseline())),
         ];
-        let level = |(name, level): (_, Option<_>)| {
+        let level = |(name, level): (&str, Option<_>)| {
             let level = level?;
+            let name = NAMES.iter().position(|known| *known == name)? as u8;
             Some(Self { name, level, lanes: dispatch!(level, simd => native_lanes(simd)) })
         };
         levels.into_iter().filter_map(level).collect()
@@ -46,7 +50,7 @@ impl SimdLevel {
 
     /// `avx512`, `avx2`, `neon` or `portable`.
     pub fn name(self) -> &'static str {
-        self.name
+        NAMES[usize::from(self.name)]
     }
 
     /// Runs AVX-512's 16 lanes on whatever is there, so that any machine can test that width.
@@ -72,11 +76,16 @@ impl SimdLevel {
         self.run(Plain(work))
     }
 
+    #[inline(always)]
+    pub(crate) fn lanes(self) -> usize {
+        self.lanes.into()
+    }
+
     /// The vectors that it takes to hold so many numbers.
     #[inline(always)]
     pub(crate) fn vectors_for(self, numbers: usize) -> usize {
         // The lanes are a power of two, which the compiler cannot know.
-        (numbers + self.lanes - 1) >> self.lanes.trailing_zeros()
+        (numbers + self.lanes() - 1) >> self.lanes.trailing_zeros()
     }
 
     /// Runs a kernel with this level's instructions.
@@ -103,6 +112,6 @@ fn at_native_width<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
     if const { S::f32s::LEN > 4 } { kernel.run::<S, S::f32s>(simd) } else { out_of_line(simd, kernel) }
 }
 
-fn native_lanes<S: Simd>(_: S) -> usize {
-    S::f32s::LEN
+fn native_lanes<S: Simd>(_: S) -> u8 {
+    S::f32s::LEN as u8
 }

@@ -10,8 +10,8 @@ mod scalars;
 mod transpose;
 mod zeros;
 
-pub(super) use dots::Dots;
 pub(crate) use dots::SAMPLES_AT_ONCE;
+pub(super) use dots::{Dots, PickedDots};
 pub use level::{Kernel, SimdLevel};
 pub(super) use matrix::{LINE, Matrix};
 pub(super) use product::Product;

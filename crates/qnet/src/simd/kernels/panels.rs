@@ -5,12 +5,18 @@ use fearless_simd::{Simd, SimdFloat};
 use super::level::{Kernel, SimdLevel};
 
 /// The most vectors in a panel.
-pub const WIDEST: usize = 4;
+pub const WIDEST: usize = 6;
 
 /// A routine written once for panels of any width.
 pub trait PanelKernel {
-    /// Whether it has registers for no more than two vectors.
-    const NARROW: bool = false;
+    /// The most vectors that it has registers for.
+    const WIDEST: usize = 4;
+
+    /// The most that suit these operands, if a vector has so many lanes.
+    #[inline(always)]
+    fn widest(&self, _lanes: usize) -> usize {
+        Self::WIDEST
+    }
 
     /// Does `WIDTH` vectors from `column` on. Must be `#[inline(always)]`.
     ///
@@ -41,19 +47,23 @@ pub unsafe fn run_panels<K: PanelKernel>(level: SimdLevel, columns: usize, kerne
         }
     }
 
+    let widest = kernel.widest(level.lanes());
     let mut column = 0;
     while column < columns {
-        // Narrow panels are slower, so the last few share the vectors evenly.
-        let left = level.vectors_for(columns - column).min(if K::NARROW { 2 } else { usize::MAX });
-        let widest_leaves_no_narrow_panel = left == 4 || (left > 6 && left != 9);
-        column += if widest_leaves_no_narrow_panel {
-            level.run(Panel::<K, WIDEST>(kernel, column))
-        } else if left > 2 {
-            level.run(Panel::<K, 3>(kernel, column))
-        } else if left == 2 {
-            level.run(Panel::<K, 2>(kernel, column))
-        } else {
-            level.run(Panel::<K, 1>(kernel, column))
+        // Narrow panels are slower, so the last three share the vectors evenly.
+        let width = match level.vectors_for(columns - column) {
+            left if left <= widest => left,
+            left if left <= 2 * widest => left.div_ceil(2),
+            left => left.div_ceil(3).min(widest),
+        };
+        // The `const` conditions keep the widths that a kernel never has from being compiled.
+        column += match width {
+            6 if const { K::WIDEST >= 6 } => level.run(Panel::<K, WIDEST>(kernel, column)),
+            5 if const { K::WIDEST >= 5 } => level.run(Panel::<K, 5>(kernel, column)),
+            4 if const { K::WIDEST >= 4 } => level.run(Panel::<K, 4>(kernel, column)),
+            3 if const { K::WIDEST >= 3 } => level.run(Panel::<K, 3>(kernel, column)),
+            2 => level.run(Panel::<K, 2>(kernel, column)),
+            _ => level.run(Panel::<K, 1>(kernel, column)),
         };
     }
 }

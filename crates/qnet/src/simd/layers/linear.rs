@@ -13,7 +13,7 @@ use qsweep_core::model::{Layer, Stage};
 
 use super::weights::{Layout, Weights};
 use crate::noise::Noise;
-use crate::simd::kernels::{Dots, Matrix, Product, Scalars, SimdLevel};
+use crate::simd::kernels::{Dots, Matrix, PickedDots, Product, Scalars, SimdLevel};
 use crate::simd::signal::Signal;
 
 pub struct Linear {
@@ -76,6 +76,14 @@ impl Linear {
         });
     }
 
+    /// The same for just one of the `units` for each sample.
+    #[inline(always)]
+    pub fn forward_picked(&self, level: SimdLevel, inputs: &Signal, units: &[u32], outputs: &mut [f32]) {
+        let weights = self.weights.in_use().view();
+        let biases = &self.biases.in_use().row(0)[..self.units];
+        level.run(PickedDots { out: outputs, inputs: inputs.values.view(), weights, biases, units });
+    }
+
     /// The backward pass: the gradient of the weights, and the deltas of the inputs. Where a ReLU follows at once,
     /// `shortcuts::live_units` or `shortcuts::merged_head` computes the same with less work.
     #[inline(always)]
@@ -126,6 +134,11 @@ pub fn sum_rows(rows: &[f32], sums: &mut [f32]) {
     if width >= 8 {
         sums.fill(0.0);
         return rows.chunks_exact(width).for_each(|row| sums.iter_mut().zip(row).for_each(|(sum, each)| *sum += each));
+    }
+    if let [left, right] = sums {
+        let pairs = rows.as_chunks().0.iter();
+        [*left, *right] = pairs.fold([0.0; 2], |sums, [left, right]| [sums[0] + left, sums[1] + right]);
+        return;
     }
     // Two sums at a time stay in registers and hide each other's latency; an odd one pairs with itself.
     for left in (0..width).step_by(2) {

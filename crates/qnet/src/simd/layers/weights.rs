@@ -43,7 +43,7 @@ impl Weights {
         // Transposing reads whole blocks of rows: of all units, or of one action's many atoms.
         let (rows, columns, transposed_rows) = match layout {
             Layout::ByInput => (inputs, units, 0),
-            Layout::ByUnit => (units + if units >= 2 * BLOCK { BLOCK - 1 } else { 0 }, inputs, 0),
+            Layout::ByUnit => (units + if units > BLOCK { BLOCK - 1 } else { 0 }, inputs, 0),
             Layout::Both => (units.next_multiple_of(BLOCK), inputs, inputs.next_multiple_of(BLOCK)),
         };
         let noise = |_| {

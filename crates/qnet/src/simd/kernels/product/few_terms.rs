@@ -12,10 +12,33 @@ pub(super) struct FewTerms<const TERMS: usize>(pub Cursor);
 
 impl<const TERMS: usize> PanelKernel for FewTerms<TERMS> {
     // Eight vectors leave AVX2 enough registers for the rest.
-    const NARROW: bool = TERMS > 2;
+    const WIDEST: usize = if TERMS > 2 { 2 } else { 4 };
 
     #[inline(always)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize) {
+        // The two usual cases each get a loop without branches.
+        // SAFETY: the caller's promise.
+        unsafe {
+            match (!self.0.biases.is_null(), self.0.then_relu) {
+                (true, true) => self.rows::<S, V, WIDTH>(simd, column, true, true),
+                (false, false) => self.rows::<S, V, WIDTH>(simd, column, false, false),
+                (has_biases, then_relu) => self.rows::<S, V, WIDTH>(simd, column, has_biases, then_relu),
+            }
+        }
+    }
+}
+
+impl<const TERMS: usize> FewTerms<TERMS> {
+    /// # Safety
+    /// As for [`PanelKernel::panel`].
+    #[inline(always)]
+    unsafe fn rows<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(
+        &self,
+        simd: S,
+        column: usize,
+        has_biases: bool,
+        then_relu: bool,
+    ) {
         let at = Cursor { ..self.0 };
         let zero = V::splat(simd, 0.0);
         // SAFETY: the caller's promise.
@@ -24,7 +47,7 @@ impl<const TERMS: usize> PanelKernel for FewTerms<TERMS> {
             let mut vectors = [[zero; WIDTH]; TERMS];
             for vector in 0..WIDTH {
                 let column = column + vector * V::LEN;
-                if !at.biases.is_null() {
+                if has_biases {
                     biases[vector] = load(simd, at.biases.add(column));
                 }
                 for (term, vectors) in vectors.iter_mut().enumerate() {
@@ -38,15 +61,12 @@ impl<const TERMS: usize> PanelKernel for FewTerms<TERMS> {
                         V::splat(simd, *at.scalars.add(row * at.shape.row_stride + term * at.shape.term_stride));
                     for (sum, &lanes) in sums.iter_mut().zip(vectors) {
                         // Without biases, this saves the registers and moves that zeros would take.
-                        *sum = if term == 0 && at.biases.is_null() {
-                            scalar * lanes
-                        } else {
-                            scalar.mul_add_precise(lanes, *sum)
-                        };
+                        *sum =
+                            if term == 0 && !has_biases { scalar * lanes } else { scalar.mul_add_precise(lanes, *sum) };
                     }
                 }
                 for (vector, &sum) in sums.iter().enumerate() {
-                    let sum = if at.then_relu { relu(sum, zero) } else { sum };
+                    let sum = if then_relu { relu(sum, zero) } else { sum };
                     store(at.out.add(row * at.out_stride + column + vector * V::LEN), sum);
                 }
             }

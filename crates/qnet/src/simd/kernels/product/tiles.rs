@@ -13,6 +13,14 @@ static NO_BIASES: [f32; WIDEST * LINE] = [0.0; WIDEST * LINE];
 pub(super) struct Tiles<const SKIPS: bool, const PICKS: bool>(pub Cursor);
 
 impl<const SKIPS: bool, const PICKS: bool> PanelKernel for Tiles<SKIPS, PICKS> {
+    const WIDEST: usize = if SKIPS { WIDEST } else { 4 };
+
+    /// A wide tile is low, and so skips more terms. That pays while its panel stays in the nearest cache.
+    #[inline(always)]
+    fn widest(&self, lanes: usize) -> usize {
+        if self.0.shape.terms * lanes <= 1024 { Self::WIDEST } else { 4 }
+    }
+
     #[inline(always)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize) {
         let whole = &self.0;
@@ -27,7 +35,7 @@ impl<const SKIPS: bool, const PICKS: bool> PanelKernel for Tiles<SKIPS, PICKS> {
                 panel.tiles::<S, V, 6, WIDTH>(simd);
             } else if const { WIDTH == 2 } {
                 panel.tiles::<S, V, 4, WIDTH>(simd);
-            } else {
+            } else if const { WIDTH <= 4 } {
                 panel.tiles::<S, V, 3, WIDTH>(simd);
             }
             panel.tiles::<S, V, 2, WIDTH>(simd);
@@ -61,15 +69,23 @@ impl<const SKIPS: bool, const PICKS: bool> Tiles<SKIPS, PICKS> {
                     let bias = load::<S, V>(simd, at.biases.add(vector * V::LEN));
                     sums.iter_mut().for_each(|sums| sums[vector] = bias);
                 }
+                let mut scalars = [at.scalars; HEIGHT];
+                for place in 0..HEIGHT {
+                    scalars[place] = at.scalars.add(rows[place] * at.shape.row_stride);
+                }
                 if SKIPS {
+                    let mut vectors = at.vectors;
                     for first in (0..at.shape.terms.div_ceil(64)).map(|word| 64 * word) {
-                        for term in set_bits(at.terms_to_add::<HEIGHT>(first)).map(|bit| first + bit) {
-                            at.add_term(simd, &mut sums, &rows, term, term);
+                        for term in set_bits(at.terms_to_add::<HEIGHT>(first)) {
+                            add_term(simd, &mut sums, &scalars, term, vectors.add(term * at.vector_stride));
                         }
+                        vectors = vectors.wrapping_add(64 * at.vector_stride);
+                        scalars.iter_mut().for_each(|row| *row = row.wrapping_add(64));
                     }
                 } else {
                     for term in 0..at.shape.terms {
-                        at.add_term(simd, &mut sums, &rows, term, term * at.shape.term_stride);
+                        let vectors = at.vectors.add(term * at.vector_stride);
+                        add_term(simd, &mut sums, &scalars, term * at.shape.term_stride, vectors);
                     }
                 }
                 if at.then_relu {
@@ -111,30 +127,26 @@ impl Cursor {
         let zeros = (0..HEIGHT).fold(u64::MAX, |zeros, row| zeros & word(row));
         !zeros & u64::MAX >> (first + 64).saturating_sub(self.shape.terms)
     }
+}
 
-    /// `offset` is where the term lies in a row of the scalars.
-    ///
-    /// # Safety
-    /// The tile and the term must lie within the operands.
-    #[inline(always)]
-    unsafe fn add_term<S: Simd, V: SimdFloat<S, Element = f32>, const HEIGHT: usize, const WIDTH: usize>(
-        &self,
-        simd: S,
-        sums: &mut [[V; WIDTH]; HEIGHT],
-        rows: &[usize; HEIGHT],
-        term: usize,
-        offset: usize,
-    ) {
-        // The shorter side goes innermost, since it must stay in the few registers that are left.
-        for index in 0..HEIGHT * WIDTH {
-            let (row, vector) =
-                if HEIGHT < WIDTH { (index % HEIGHT, index / HEIGHT) } else { (index / WIDTH, index % WIDTH) };
-            // SAFETY: the caller's promise.
-            let (scalar, lanes) = unsafe {
-                let lanes = load::<S, V>(simd, self.vectors.add(term * self.vector_stride + vector * V::LEN));
-                (*self.scalars.add(rows[row] * self.shape.row_stride + offset), lanes)
-            };
-            sums[row][vector] = V::splat(simd, scalar).mul_add_precise(lanes, sums[row][vector]);
-        }
+/// `sums[row] += scalars[row][offset] * vectors`
+///
+/// # Safety
+/// All of those must be readable.
+#[inline(always)]
+unsafe fn add_term<S: Simd, V: SimdFloat<S, Element = f32>, const HEIGHT: usize, const WIDTH: usize>(
+    simd: S,
+    sums: &mut [[V; WIDTH]; HEIGHT],
+    scalars: &[*const f32; HEIGHT],
+    offset: usize,
+    vectors: *const f32,
+) {
+    // The shorter side goes innermost, since it must stay in the few registers that are left.
+    for index in 0..HEIGHT * WIDTH {
+        let (row, vector) =
+            if HEIGHT < WIDTH { (index % HEIGHT, index / HEIGHT) } else { (index / WIDTH, index % WIDTH) };
+        // SAFETY: the caller's promise.
+        let (scalar, lanes) = unsafe { (*scalars[row].add(offset), load::<S, V>(simd, vectors.add(vector * V::LEN))) };
+        sums[row][vector] = V::splat(simd, scalar).mul_add_precise(lanes, sums[row][vector]);
     }
 }
