@@ -32,6 +32,10 @@ impl MultiStep {
     /// Takes a step, and passes on each transition that it completes, with its first observation.
     /// An episode's end completes them all, so no sum crosses it.
     pub fn push(&mut self, step: &Transition, mut complete: impl FnMut(&[f32], Entry)) {
+        if self.steps == 1 {
+            let discount = if step.terminated { 0.0 } else { self.discount };
+            return complete(step.observation, Entry { action: step.action as u32, reward: step.reward, discount });
+        }
         let width = step.observation.len();
         let newest = (self.oldest + self.waiting.len()) % self.steps;
         self.observations[newest * width..][..width].copy_from_slice(step.observation);

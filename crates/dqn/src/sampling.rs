@@ -68,9 +68,11 @@ impl Sampler {
             let drawn = &mut self.drawn[..filled];
             for (slot, last) in slots.iter_mut().zip(first..) {
                 let candidate = stream.below(last + 1);
-                let chosen = if drawn[candidate] { last } else { candidate };
-                drawn[chosen] = true;
-                *slot = chosen as u32;
+                *slot = candidate as u32;
+                if std::mem::replace(&mut drawn[candidate], true) {
+                    drawn[last] = true;
+                    *slot = last as u32;
+                }
             }
             slots.iter().for_each(|&slot| drawn[slot as usize] = false);
             self.stream = stream;

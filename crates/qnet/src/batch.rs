@@ -94,11 +94,10 @@ impl<'a> Batch<'a> {
     }
 
     /// Writes the picked samples' numbers end to end.
-    #[inline]
-    pub fn unpack(self, width: usize, to: &mut [f32]) {
+    #[inline(always)]
+    pub fn unpack(&self, width: usize, to: &mut [f32]) {
         if self.packing != Packing::Floats || width > 16 {
-            let samples = self.samples(width).zip(to.chunks_exact_mut(width));
-            return samples.for_each(|(words, numbers)| self.packing.unpack(words, numbers));
+            return self.unpack_each(width, to);
         }
         // A few columns at a time: in loops this short, the cache misses of the samples overlap.
         (0..width / 4).for_each(|block| self.copy_columns::<4>(4 * block, width, to));
@@ -106,7 +105,13 @@ impl<'a> Batch<'a> {
     }
 
     #[inline(never)]
-    fn copy_columns<const COLUMNS: usize>(self, first: usize, width: usize, to: &mut [f32]) {
+    fn unpack_each(&self, width: usize, to: &mut [f32]) {
+        let samples = self.samples(width).zip(to.chunks_exact_mut(width));
+        samples.for_each(|(words, numbers)| self.packing.unpack(words, numbers));
+    }
+
+    #[inline(never)]
+    fn copy_columns<const COLUMNS: usize>(&self, first: usize, width: usize, to: &mut [f32]) {
         assert!(first < width && COLUMNS <= width - first);
         let table = &self.table[first..];
         // One comparison with this stands in for the two of each slice.

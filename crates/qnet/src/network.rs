@@ -104,7 +104,7 @@ impl Network {
 
         let has_unit_per_action = self.head_width == self.architecture.actions;
         match &mut self.engine {
-            Engine::Simd(network) if has_unit_per_action && network.can_pick() => {
+            Engine::Simd(network) if has_unit_per_action && network.ends_in_dots() => {
                 network.forward_picked(inputs, taken, &mut self.taken[0]);
             }
             _ => {
@@ -227,6 +227,13 @@ impl Network {
         let is_dueling = !self.dueling[0].is_empty();
         let deltas = &self.taken[1];
         let head_deltas = &mut self.head[1][..taken.len() * self.head_width];
+        if self.head_width == 2 && actions == 2 {
+            // The usual case runs as vectors.
+            for ((row, &delta), &action) in head_deltas.as_chunks_mut().0.iter_mut().zip(deltas).zip(taken) {
+                *row = [if action == 0 { delta } else { 0.0 }, if action == 0 { 0.0 } else { delta }];
+            }
+            return;
+        }
         head_deltas.fill(0.0);
         if is_dueling {
             let rows = head_deltas.chunks_exact_mut(self.head_width).zip(taken);

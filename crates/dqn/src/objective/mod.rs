@@ -18,7 +18,8 @@ use value::Loss;
 /// The objective that suits a network's outputs.
 #[expect(missing_docs, reason = "each has its own file")]
 pub enum Objective {
-    Value(Loss),
+    /// The loss, and room for that of each sample.
+    Value(Loss, Vec<f32>),
     Categorical(Categorical),
     Quantile(Quantile),
 }
@@ -41,7 +42,7 @@ impl Objective {
     /// `loss` is that of plain values.
     pub fn new(outputs: Outputs, loss: Loss, batch: usize) -> Self {
         match outputs {
-            Outputs::Value => Self::Value(loss),
+            Outputs::Value => Self::Value(loss, vec![0.0; batch]),
             Outputs::Categorical { .. } => Self::Categorical(Categorical::new(outputs.support(), batch)),
             Outputs::Quantile { atoms } => Self::Quantile(Quantile::new(atoms)),
         }
@@ -51,7 +52,7 @@ impl Objective {
     #[inline]
     pub fn td_targets(&mut self, level: SimdLevel, next: NextStates, targets: &mut [f32]) {
         match self {
-            Self::Value(_) => next.each(1, targets, |Entry { reward, discount, .. }, best, target| {
+            Self::Value(..) => next.each(1, targets, |Entry { reward, discount, .. }, best, target| {
                 target[0] = value::td_target(reward, discount, best[0]);
             }),
             Self::Categorical(categorical) => next.each(categorical.atoms(), targets, |entry, best, target| {
@@ -70,7 +71,7 @@ impl Objective {
     #[inline]
     pub fn loss(&mut self, level: SimdLevel, fit: Fit) -> Lesson {
         match self {
-            Self::Value(loss) => value::loss(*loss, fit),
+            Self::Value(loss, losses) => value::loss(*loss, fit, losses),
             Self::Categorical(categorical) => level.vectorized(
                 #[inline(always)]
                 || categorical.loss(fit),

@@ -34,25 +34,24 @@ pub fn td_target(reward: f32, discount: f32, next_value: f32) -> f32 {
     reward + discount * next_value
 }
 
-/// The mean loss of the TD errors. No gradient goes through the targets.
+/// The mean loss of the TD errors. No gradient goes through the targets. `losses` is room for a number per sample.
 #[inline]
-pub fn loss(loss: Loss, fit: Fit) -> Lesson {
+pub fn loss(loss: Loss, fit: Fit, losses: &mut [f32]) -> Lesson {
     let size = fit.predicted.len();
     // With lengths that are plainly equal, the loop needs no bounds checks.
     let [targets, weights] = [&fit.targets[..size], &fit.weights[..size]];
-    let [deltas, errors] = [&mut fit.deltas[..size], &mut fit.errors[..size]];
+    let [deltas, errors, losses] = [&mut fit.deltas[..size], &mut fit.errors[..size], &mut losses[..size]];
     let share = 1.0 / size as f32;
-    let mut mean_loss = 0.0;
-    let mut largest_value = f32::MIN;
     for sample in 0..size {
-        let value = fit.predicted[sample];
-        let error = value - targets[sample];
+        let error = fit.predicted[sample] - targets[sample];
         let (loss, slope) = loss.value_and_slope(error);
         let weight = share * weights[sample];
         deltas[sample] = weight * slope;
         errors[sample] = error;
-        mean_loss += weight * loss;
-        largest_value = larger(value, largest_value);
+        losses[sample] = weight * loss;
     }
+    // A running sum would keep the loop above from running as vectors.
+    let mean_loss = losses.iter().fold(0.0, |sum, loss| sum + loss);
+    let largest_value = fit.predicted.iter().fold(f32::MIN, |largest, &value| larger(value, largest));
     Lesson::update(mean_loss, largest_value)
 }

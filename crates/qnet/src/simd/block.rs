@@ -17,12 +17,17 @@ use super::shortcuts::shared_patches::SharedPatches;
 use super::signal::Signal;
 use crate::{Batch, Packing};
 
+/// With this many outputs, the last layer goes forward as any other does.
+const MANY_OUTPUTS: usize = 80;
+
 pub struct Block {
     pub feed: Feed,
     pub linear: Linear,
     pub norm: Option<Box<LayerNorm>>,
     pub relu: Option<Relu>,
     pub outputs: Signal,
+    /// Whether the layer's own passes can apply its ReLU as they go.
+    fuses_relu: bool,
 }
 
 /// How a block's inputs reach its weights.
@@ -92,12 +97,13 @@ impl Block {
         let is_last = !stages[index + 1..].iter().any(has_weights);
         let layout = match feed {
             Feed::Dense | Feed::OneHot(..) | Feed::Grid(_) | Feed::Flatten(_) => Layout::ByInput,
-            Feed::Hidden if is_last => Layout::ByUnit,
+            Feed::Hidden if is_last && stage.output.width < MANY_OUTPUTS => Layout::ByUnit,
             Feed::Hidden | Feed::Convolution(_) => Layout::Both,
         };
         let (own_tensors, later_tensors) = tensors.split_at(stage.tensors.len());
         let rows = batch * stage.output.cells();
         Self {
+            fuses_relu: follows(Layer::Relu) && !follows(Layer::LayerNorm) && !matches!(feed, Feed::Flatten(_)),
             feed,
             linear: Linear::new(stage, layout, own_tensors),
             norm: follows(Layer::LayerNorm).then(|| LayerNorm::new(&later_tensors[0], &later_tensors[1], rows).into()),
@@ -106,16 +112,10 @@ impl Block {
         }
     }
 
-    /// Whether the layer's own passes can apply its ReLU as they go.
-    #[inline(always)]
-    fn fuses_relu(&self) -> bool {
-        self.relu.is_some() && self.norm.is_none() && !matches!(self.feed, Feed::Flatten(_))
-    }
-
     /// The forward pass of the first block.
     #[inline(always)]
     pub fn forward_first(&mut self, level: SimdLevel, batch: Batch, observations: &mut Observations) {
-        let then_relu = self.fuses_relu();
+        let then_relu = self.fuses_relu;
         let Self { feed, linear, outputs, .. } = self;
         match feed {
             Feed::OneHot(parts, inputs) => {
@@ -150,7 +150,7 @@ impl Block {
     /// The forward pass of a later block.
     #[inline(always)]
     pub fn forward(&mut self, level: SimdLevel, inputs: &mut Signal) {
-        let then_relu = self.fuses_relu();
+        let then_relu = self.fuses_relu;
         let Self { feed, linear, outputs, .. } = self;
         match feed {
             Feed::Convolution(convolution) => {
@@ -184,7 +184,7 @@ impl Block {
     /// Whether only the units that a sample turns on have deltas. LayerNorm spreads them to all.
     #[inline(always)]
     pub fn can_skip_idle_units(&self) -> bool {
-        matches!(self.feed, Feed::Hidden) && self.fuses_relu()
+        matches!(self.feed, Feed::Hidden) && self.fuses_relu
     }
 
     #[inline(always)]
@@ -193,7 +193,7 @@ impl Block {
         self.outputs.values.clear_padding(self.outputs.rows);
         if let Some(norm) = &mut self.norm {
             norm.forward_with_relu(level, &mut self.outputs);
-        } else if self.relu.is_some() && !self.fuses_relu() {
+        } else if self.relu.is_some() && !self.fuses_relu {
             Relu::forward(level, &mut self.outputs);
         }
     }

@@ -6,6 +6,7 @@ use qsweep_core::model::{Architecture, Layer};
 use super::block::{Block, Feed, Observations, each_parameters, has_weights};
 use super::descent::Clock;
 use super::kernels::{Scalars, SimdLevel};
+use super::layers::weights::Layout;
 use super::shortcuts::merged_head::{FEW_OUTPUTS, MergedHead};
 use super::shortcuts::taken_action::TakenAction;
 use crate::noise::Noise;
@@ -36,9 +37,9 @@ impl SimdNetwork {
         // A dueling layer spreads the deltas over all actions.
         let has_many_outputs = architecture.width() > FEW_OUTPUTS && !architecture.layers.contains(&Layer::Dueling);
         let taken_action = match &blocks[..] {
-            [.., below, Block { feed: Feed::Hidden, .. }] if has_many_outputs && merged_head.is_none() => {
-                Some(TakenAction::new(below.linear.units, architecture.outputs.atoms(), batch).into())
-            }
+            [.., below, Block { feed: Feed::Hidden, .. }] if has_many_outputs && merged_head.is_none() => Some(
+                TakenAction::new(below.linear.units, architecture.actions, architecture.outputs.atoms(), batch).into(),
+            ),
             _ => None,
         };
         let width = architecture.inputs.width();
@@ -49,7 +50,7 @@ impl SimdNetwork {
     /// Writes the outputs end to end. `out` needs room for a whole number of [`super::SAMPLES_AT_ONCE`].
     pub fn forward(&mut self, batch: Batch, out: &mut [f32]) {
         let count = self.blocks.len();
-        let ends_in_dots = matches!(self.blocks[count - 1].feed, Feed::Hidden);
+        let ends_in_dots = self.ends_in_dots();
         self.forward_blocks(batch, count - usize::from(ends_in_dots));
         match &self.blocks[..] {
             [.., below, last] if ends_in_dots => last.linear.forward_last(self.level, &below.outputs, out),
@@ -62,7 +63,7 @@ impl SimdNetwork {
         }
     }
 
-    /// Writes only the output that `units` names for each sample.
+    /// Writes only the output that `units` names for each sample, if the network [`Self::ends_in_dots`].
     pub fn forward_picked(&mut self, batch: Batch, units: &[u32], out: &mut [f32]) {
         self.forward_blocks(batch, self.blocks.len() - 1);
         if let [.., below, last] = &self.blocks[..] {
@@ -70,9 +71,9 @@ impl SimdNetwork {
         }
     }
 
-    /// Whether [`Self::forward_picked`] may be called.
-    pub fn can_pick(&self) -> bool {
-        matches!(self.blocks.last(), Some(Block { feed: Feed::Hidden, .. }))
+    /// Whether the last layer has so few units that each output is a dot product of its own.
+    pub fn ends_in_dots(&self) -> bool {
+        self.blocks.last().is_some_and(|last| last.linear.weights.layout == Layout::ByUnit)
     }
 
     /// Fills in every gradient for the last [`Self::forward`], from the deltas of what that wrote.

@@ -19,9 +19,9 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    /// No row is touched yet.
-    pub fn zeros(rows: usize, columns: usize) -> Self {
-        let [values, gradient, mean, square] = std::array::from_fn(|_| Matrix::zeros(rows, columns));
+    /// No row is touched yet. The `spare_rows` come last, and stay zero.
+    pub fn zeros(rows: usize, spare_rows: usize, columns: usize) -> Self {
+        let [values, gradient, mean, square] = std::array::from_fn(|_| Matrix::zeros(rows + spare_rows, columns));
         Self { values, gradient, mean, square, touched: Vec::with_capacity(rows), is_touched: vec![false; rows] }
     }
 

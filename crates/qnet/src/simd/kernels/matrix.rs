@@ -115,15 +115,19 @@ impl<Lines: AsMut<[Line]>> Matrix<Lines> {
     }
 
     /// Makes the first rows zero again from their last column to the end of that line.
-    #[inline]
+    #[inline(always)]
     pub fn clear_padding(&mut self, rows: usize) {
+        if !self.columns.is_multiple_of(LINE) {
+            self.clear_last_lines(rows);
+        }
+    }
+
+    fn clear_last_lines(&mut self, rows: usize) {
         let line = self.columns / LINE;
         let used = self.columns % LINE;
-        if used > 0 {
-            let kept: [u32; LINE] = std::array::from_fn(|lane| if lane < used { u32::MAX } else { 0 });
-            for row in self.lines_mut().take(rows) {
-                row[line] = std::array::from_fn(|lane| f32::from_bits(row[line][lane].to_bits() & kept[lane]));
-            }
+        let kept: [u32; LINE] = std::array::from_fn(|lane| if lane < used { u32::MAX } else { 0 });
+        for row in self.lines_mut().take(rows) {
+            row[line] = std::array::from_fn(|lane| f32::from_bits(row[line][lane].to_bits() & kept[lane]));
         }
     }
 

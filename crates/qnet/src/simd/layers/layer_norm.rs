@@ -31,7 +31,7 @@ pub struct LayerNorm {
 impl LayerNorm {
     pub fn new(gains: &[f32], shifts: &[f32], rows: usize) -> Self {
         let units = gains.len();
-        let mut parameters = Parameters::zeros(2, units);
+        let mut parameters = Parameters::zeros(2, 0, units);
         parameters.values.row_mut(GAIN)[..units].copy_from_slice(gains);
         parameters.values.row_mut(SHIFT)[..units].copy_from_slice(shifts);
         parameters.touch_all();

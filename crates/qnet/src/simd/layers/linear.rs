@@ -137,7 +137,7 @@ pub fn sum_rows(rows: &[f32], sums: &mut [f32]) {
     }
     if let [left, right] = sums {
         let pairs = rows.as_chunks().0.iter();
-        [*left, *right] = pairs.fold([0.0; 2], |sums, [left, right]| [sums[0] + left, sums[1] + right]);
+        (*left, *right) = pairs.fold((0.0, 0.0), |sums, [left, right]| (sums.0 + left, sums.1 + right));
         return;
     }
     // Two sums at a time stay in registers and hide each other's latency; an odd one pairs with itself.

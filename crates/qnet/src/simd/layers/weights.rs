@@ -10,7 +10,7 @@ use crate::simd::parameters::Parameters;
 pub enum Layout {
     /// A row per input, which is all that a layer needs if it has no deltas to pass back.
     ByInput,
-    /// A row per unit, which is all that the last layer needs.
+    /// A row per unit, which is all that a last layer with few units needs.
     ByUnit,
     /// A row per unit for the backward pass, and a copy with a row per input for the forward pass.
     Both,
@@ -41,19 +41,17 @@ impl Weights {
     pub fn new(layer: Layer, layout: Layout, units: usize, tensors: &[&Vec<f32>]) -> Self {
         let inputs = tensors[0].len() / units;
         // Transposing reads whole blocks of rows: of all units, or of one action's many atoms.
-        let (rows, columns, transposed_rows) = match layout {
-            Layout::ByInput => (inputs, units, 0),
-            Layout::ByUnit => (units + if units > BLOCK { BLOCK - 1 } else { 0 }, inputs, 0),
-            Layout::Both => (units.next_multiple_of(BLOCK), inputs, inputs.next_multiple_of(BLOCK)),
-        };
+        let (rows, spare_rows, columns) =
+            if layout == Layout::ByInput { (inputs, 0, units) } else { (units, BLOCK - 1, inputs) };
+        let transposed_rows = if layout == Layout::Both { inputs.next_multiple_of(BLOCK) } else { 0 };
         let noise = |_| {
-            let noisy = Matrix::zeros(rows, columns);
-            let mut levels = Parameters::zeros(rows, columns);
+            let noisy = Matrix::zeros(rows + spare_rows, columns);
+            let mut levels = Parameters::zeros(rows, spare_rows, columns);
             levels.touch_all();
             Box::new(WeightNoise { levels, rows: vec![0.0; rows], columns: vec![0.0; noisy.stride()], noisy })
         };
         let mut weights = Self {
-            learnt: Parameters::zeros(rows, columns),
+            learnt: Parameters::zeros(rows, spare_rows, columns),
             layout,
             noise: tensors.get(1).map(noise),
             transposed: Matrix::zeros(transposed_rows, units),

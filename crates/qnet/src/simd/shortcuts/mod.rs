@@ -1,6 +1,5 @@
 //! Faster ways to do what the layers' own passes do. Each file says when it pays.
 
-pub mod exceptions;
 pub mod live_units;
 pub mod merged_head;
 pub mod shared_patches;

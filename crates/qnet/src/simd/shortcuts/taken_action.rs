@@ -17,6 +17,8 @@ pub struct TakenAction {
     atoms: usize,
     /// The action and the number of each sample, in order.
     order: Vec<(u32, u32)>,
+    /// For each action, where its next sample goes in that order.
+    next_place: Vec<u32>,
     /// The batch's picks, the outputs and their deltas, in that order.
     picks: Vec<u32>,
     outputs: Matrix,
@@ -37,10 +39,11 @@ fn groups(order: &[(u32, u32)], atoms: usize) -> impl Iterator<Item = (usize, Ra
 }
 
 impl TakenAction {
-    pub fn new(inputs: usize, atoms: usize, batch: usize) -> Self {
+    pub fn new(inputs: usize, actions: usize, atoms: usize, batch: usize) -> Self {
         Self {
             atoms,
             order: Vec::with_capacity(batch),
+            next_place: vec![0; actions],
             picks: Vec::with_capacity(batch),
             outputs: Matrix::zeros(batch + SAMPLES_AT_ONCE, atoms),
             deltas: vec![0.0; batch * atoms],
@@ -52,9 +55,16 @@ impl TakenAction {
 
     /// The batch in the order in which the earlier layers must take it.
     pub fn sorted<'a>(&'a mut self, batch: Batch<'a>, taken: &[u32]) -> Batch<'a> {
-        self.order.clear();
-        self.order.extend(taken.iter().copied().zip(0..));
-        self.order.sort_unstable_by_key(|&(action, sample)| u64::from(action) << 32 | u64::from(sample));
+        // A counting sort.
+        self.next_place.fill(0);
+        taken.iter().for_each(|&action| self.next_place[action as usize] += 1);
+        self.next_place.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
+        self.order.resize(taken.len(), (0, 0));
+        for (&action, sample) in taken.iter().zip(0..) {
+            let place = &mut self.next_place[action as usize];
+            self.order[*place as usize] = (action, sample);
+            *place += 1;
+        }
         self.picks.clear();
         self.picks.extend(self.order.iter().map(|&(_, sample)| batch.picks[sample as usize]));
         Batch { picks: &self.picks, ..batch }

@@ -9,9 +9,11 @@
 //! steps. The bit masks tell where that is, and those zeros are made exact.
 #![expect(unsafe_code, reason = "bounds checks would be most of the loop")]
 
+mod exceptions;
+
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, u32x16};
 
-use super::exceptions::add_pairs;
+use self::exceptions::add_pairs;
 use crate::simd::block::Block;
 use crate::simd::kernels::lanes::{bits_where, load, set_bits, store};
 use crate::simd::kernels::panels::{PanelKernel, run_panels};
