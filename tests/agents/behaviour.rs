@@ -2,8 +2,8 @@
 
 use qsweep_core::settings::{Settings, Table};
 use qsweep_core::{
-    Agent, Archive, Budget, Env, EnvError, EpisodeRules, ExplorationSettings, Observations, Protocol, Run, RunRecord,
-    Spec, Step, Stream,
+    Archive, Budget, Env, EnvError, EpisodeRules, ExplorationSettings, Observations, Protocol, Run, RunRecord, Spec,
+    Step, Stream, Student,
 };
 
 use crate::algorithms;
@@ -59,7 +59,7 @@ fn run(
     make_env: &dyn Fn() -> Box<dyn Env>,
 ) -> (RunRecord, Box<dyn Student>) {
     let (mut run, mut agent) = start(algorithm, settings, steps, make_env);
-    run.advance(agent.as_mut(), u64::MAX).unwrap();
+    agent.advance(&mut run, u64::MAX).unwrap();
     (run.into_record(), agent)
 }
 
@@ -113,7 +113,7 @@ fn a_run_goes_on_from_any_checkpoint_as_if_unbroken() {
         for make_env in [&cart_pole as &dyn Fn() -> _, &taxi, &game].into_iter().take(2 + usize::from(has_network)) {
             let (mut broken, mut agent) = start(&algorithm, settings, 250, make_env);
             while !broken.is_finished() {
-                broken.advance(agent.as_mut(), 17).unwrap();
+                agent.advance(&mut broken, 17).unwrap();
                 let mut bytes = Vec::new();
                 broken.checkpoint(agent.as_mut(), &mut Archive::saving(&mut bytes));
                 (broken, agent) = start(&algorithm, settings, 250, make_env);

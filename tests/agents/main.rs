@@ -6,7 +6,7 @@ mod pytorch;
 mod rules;
 
 use qsweep_core::settings::Table;
-use qsweep_core::{Actions, Agent, Algorithm, Spec, Transition};
+use qsweep_core::{Actions, Algorithm, Spec, Student, Transition};
 use qsweep_qnet::SimdLevel;
 
 fn algorithms() -> Vec<Algorithm> {

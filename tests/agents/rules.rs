@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use qsweep_core::settings::Settings;
-use qsweep_core::{Actions, Agent, Observations, Spec, Transition};
+use qsweep_core::{Actions, Agent, Observations, Spec, Student, Transition};
 use qsweep_dqn::{Blueprint, Context, Dqn, Entry, NextValues, Replay, Targets};
 use qsweep_qnet::Network;
 
