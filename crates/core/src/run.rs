@@ -45,7 +45,7 @@ pub struct Run {
     progress: Progress,
 }
 
-/// Any agent. Behind this trait, the loop is compiled for the agent's own type, which saves a table a fifth of its time.
+/// Any agent. Behind this trait, the loop is compiled for the agent's own type, so that a step makes no calls to it.
 pub trait Student: Agent {
     /// Does [`Run::advance`].
     fn advance(&mut self, run: &mut Run, turns: u64) -> Result<(), EnvError>;

@@ -181,8 +181,9 @@ fn rounding_moves_no_weight_whose_gradient_is_zero() {
 #[test]
 fn every_level_and_width_gives_the_same_bits() {
     let levels = levels();
-    for seed in seeds(120) {
-        let case = Case::random(seed);
+    // Few random networks have a layer that is five or six of the widest vectors across.
+    let wide = (0..4).map(|seed| Case::with(seed, |stack| stack.hidden = [&[40, 80], &[40, 96]][seed as usize % 2]));
+    for (number, case) in seeds(120).map(Case::random).chain(wide).enumerate() {
         let result = |&level: &SimdLevel| {
             let mut network = case.trained(Backend::Simd(level));
             let values = network.values(case.batch(&case.batches[0])).to_vec();
@@ -190,7 +191,7 @@ fn every_level_and_width_gives_the_same_bits() {
             numbers.into_iter().map(f32::to_bits).collect::<Vec<_>>()
         };
         let results: Vec<_> = levels.iter().map(result).collect();
-        assert!(results.iter().all(|result| *result == results[0]), "seed {seed}: {:?}", case.architecture);
+        assert!(results.iter().all(|result| *result == results[0]), "case {number}: {:?}", case.architecture);
     }
 }
 
