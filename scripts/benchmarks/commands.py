@@ -19,7 +19,7 @@ def commands(bench: Bench) -> None:
             "qsweep sweep --out default",
             "qsweep sweep --out default",
             "qsweep sweep --arm tabular --seeds 100000 --set run.stop_when_solved=true --out huge",
-            "qsweep sweep layer-norm --env CartPole-v1 --set run.steps=5000 --set margin=2 --out tuned",
+            "qsweep sweep layer-norm --set env.name=CartPole-v1 --set run.steps=5000 --set margin=2 --out tuned",
             "qsweep report default",
             "qsweep report default --paper",
             "qsweep report huge",

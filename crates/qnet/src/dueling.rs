@@ -3,7 +3,7 @@
 //! For one sample it takes the value's atoms and then those of each action's advantage, and gives those of each action.
 
 /// For each atom, `output[action] = value + advantage[action] - mean(advantage)`.
-#[inline]
+#[inline(always)]
 pub(crate) fn forward(inputs: &[f32], outputs: &mut [f32], shifts: &mut [f32]) {
     let atoms = shifts.len();
     let (value, advantages) = inputs.split_at(atoms);
@@ -23,7 +23,7 @@ pub(crate) fn forward(inputs: &[f32], outputs: &mut [f32], shifts: &mut [f32]) {
 }
 
 /// The deltas of the inputs, where only the outputs of the action `taken` have any.
-#[inline]
+#[inline(always)]
 pub(crate) fn backward(taken: usize, deltas: &[f32], input_deltas: &mut [f32]) {
     let atoms = deltas.len();
     let (value, advantages) = input_deltas.split_at_mut(atoms);

@@ -200,7 +200,11 @@ impl Network {
         let [outputs, room] = &mut self.dueling;
         if !outputs.is_empty() {
             let rows = head.chunks_exact(self.head_width).zip(outputs.chunks_exact_mut(width));
-            rows.take(samples).for_each(|(head, outputs)| dueling::forward(head, outputs, room));
+            match room.len() {
+                // One atom is a constant here, so that the loops over atoms fall away.
+                1 => rows.take(samples).for_each(|(head, outputs)| dueling::forward(head, outputs, &mut [0.0])),
+                _ => rows.take(samples).for_each(|(head, outputs)| dueling::forward(head, outputs, room)),
+            }
         }
         samples * width
     }
@@ -238,7 +242,10 @@ impl Network {
         if is_dueling {
             let rows = head_deltas.chunks_exact_mut(self.head_width).zip(taken);
             for (deltas, (row, &action)) in deltas.chunks_exact(atoms).zip(rows) {
-                dueling::backward(action as usize, deltas, row);
+                match *deltas {
+                    [delta] => dueling::backward(action as usize, &[delta], row),
+                    _ => dueling::backward(action as usize, deltas, row),
+                }
             }
         } else if atoms == 1 {
             deltas.iter().zip(places(taken, actions)).for_each(|(&delta, place)| head_deltas[place] = delta);

@@ -61,15 +61,18 @@ impl Parameters {
         level.vectorized(
             #[inline(always)]
             || {
-                let mut follow_row = |row: usize| {
-                    let pairs = self.values.row_mut(row).iter_mut().zip(leader.values.row(row));
-                    pairs.for_each(|(own, leader)| *own = *own * (1.0 - share) + leader * share);
-                };
+                let stride = self.values.stride();
                 // Averaging rounds even a number with itself, so only a copy can leave rows out.
                 if share == 1.0 {
-                    leader.touched.iter().for_each(|&row| follow_row(row as usize));
+                    for &row in &leader.touched {
+                        average(self.values.row_mut(row as usize), leader.values.row(row as usize), share);
+                    }
                 } else {
-                    (0..leader.is_touched.len()).for_each(follow_row);
+                    average(
+                        &mut self.values.values_mut()[..self.is_touched.len() * stride],
+                        leader.values.values(),
+                        share,
+                    );
                 }
             },
         );
@@ -82,6 +85,11 @@ impl Parameters {
         archive.value(&mut self.touched);
         archive.value(&mut self.is_touched);
     }
+}
+
+#[inline(always)]
+fn average(own: &mut [f32], leader: &[f32], share: f32) {
+    own.iter_mut().zip(leader).for_each(|(own, leader)| *own = *own * (1.0 - share) + leader * share);
 }
 
 struct SquaredNorm<'a>(&'a Parameters);
