@@ -35,6 +35,10 @@ pub fn film(
         while world.is_playing() {
             world.choose(epsilon, |turn| agent.greedy_values(turn));
             let ended = world.act(|_| ())?;
+            if ended {
+                // This refuses a return that is not finite.
+                world.outcome()?;
+            }
             camera.step += 1;
             camera.shoot(world.env(), ended);
         }

@@ -78,11 +78,6 @@ impl Replay {
         self.entries[slot as usize]
     }
 
-    #[inline(always)]
-    pub(crate) fn entries(&self) -> &[Entry] {
-        &self.entries
-    }
-
     /// Whether the environment ever leaves an action out.
     #[inline(always)]
     pub(crate) fn has_masks(&self) -> bool {

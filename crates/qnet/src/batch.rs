@@ -114,12 +114,8 @@ impl<'a> Batch<'a> {
     fn copy_columns<const COLUMNS: usize>(&self, first: usize, width: usize, to: &mut [f32]) {
         assert!(first < width && COLUMNS <= width - first);
         let table = &self.table[first..];
-        // One comparison with this stands in for the two of each slice.
-        let last_start = table.len().strict_sub(COLUMNS);
         for (to, &pick) in to.chunks_exact_mut(width).zip(self.picks) {
-            let start = pick as usize * self.stride;
-            assert!(start <= last_start);
-            to[first..][..COLUMNS].copy_from_slice(&table[start..][..COLUMNS]);
+            to[first..][..COLUMNS].copy_from_slice(&table[pick as usize * self.stride..][..COLUMNS]);
         }
     }
 }

@@ -39,11 +39,10 @@ impl NextStates<'_> {
         targets: &mut [f32],
         td_target: &mut impl FnMut(Entry, &[f32], &mut [f32]),
     ) {
-        let entries = self.replay.entries();
         let states = self.values.chunks_exact(actions).zip(self.outputs.chunks_exact(actions * atoms));
         for ((&slot, target), (values, outputs)) in self.slots.iter().zip(targets.chunks_exact_mut(atoms)).zip(states) {
             let best = available(slot).first_best(values);
-            td_target(entries[slot as usize], &outputs[best * atoms..][..atoms], target);
+            td_target(self.replay.entry(slot), &outputs[best * atoms..][..atoms], target);
         }
     }
 }

@@ -17,7 +17,8 @@ use super::shortcuts::shared_patches::SharedPatches;
 use super::signal::Signal;
 use crate::{Batch, Packing};
 
-/// With this many outputs, the last layer goes forward as any other does.
+/// With this many outputs, the last layer goes forward as any other does. That rounds differently, so a new number here
+/// changes runs.
 const MANY_OUTPUTS: usize = 80;
 
 pub struct Block {
