@@ -34,6 +34,11 @@ fn follow(name: &str) -> usize {
                     "dqn-extensions" | "layer-norm" | "fair.toml" => {
                         words.extend(["--set", "run.steps=300", "--set", "tuning.runs=4"])
                     }
+                    "rl-zoo" => words.extend([
+                        "--set=arm.dqn-target.on.CartPole-v1.run.steps=300",
+                        "--set=arm.dqn-target.on.Acrobot-v1.run.steps=300",
+                        "--set=arm.dqn-target.on.MountainCar-v0.run.steps=300",
+                    ]),
                     "sync-period" | "replay-and-target" => words.extend(["--set", "run.episodes=30"]),
                     _ => {}
                 }
