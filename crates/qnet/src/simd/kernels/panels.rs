@@ -3,20 +3,18 @@
 use fearless_simd::{Simd, SimdFloat};
 
 use super::level::{Kernel, SimdLevel};
+use super::matrix::LINE;
 
 /// The most vectors in a panel.
-pub const WIDEST: usize = 6;
+pub const WIDEST: usize = 8;
 
 /// A routine written once for panels of any width.
 pub trait PanelKernel {
     /// The most vectors that it has registers for.
     const WIDEST: usize = 4;
 
-    /// The most that suit these operands, if a vector has so many lanes.
-    #[inline(always)]
-    fn widest(&self, _lanes: usize) -> usize {
-        Self::WIDEST
-    }
+    /// The same with AVX-512, which has twice the registers. Its vectors fill a line.
+    const WIDEST_OF_LINES: usize = Self::WIDEST;
 
     /// Does `WIDTH` vectors from `column` on. Must be `#[inline(always)]`.
     ///
@@ -24,6 +22,10 @@ pub trait PanelKernel {
     /// The panel must lie within the columns that the kernel's operands were checked for, rounded up to a vector.
     #[expect(unsafe_code, reason = "the bounds are checked once for all panels")]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize);
+}
+
+const fn widest<K: PanelKernel>(lanes: usize) -> usize {
+    if lanes == LINE { K::WIDEST_OF_LINES } else { K::WIDEST }
 }
 
 /// Runs `kernel` on each panel, each as a function of its own so that it gets all the registers. Inlined, the
@@ -41,13 +43,17 @@ pub unsafe fn run_panels<K: PanelKernel>(level: SimdLevel, columns: usize, kerne
 
         #[inline(always)]
         fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) -> usize {
+            // This keeps a width from being compiled for the levels that never have it.
+            if const { WIDTH > widest::<K>(V::LEN) } {
+                unreachable!("a panel is too wide for its level");
+            }
             // SAFETY: no panel below is wider than the vectors that are left.
             unsafe { self.0.panel::<S, V, WIDTH>(simd, self.1) };
             WIDTH * V::LEN
         }
     }
 
-    let widest = kernel.widest(level.lanes());
+    let widest = widest::<K>(level.lanes());
     let mut column = 0;
     while column < columns {
         // Narrow panels are slower, so the last three share the vectors evenly.
@@ -58,10 +64,12 @@ pub unsafe fn run_panels<K: PanelKernel>(level: SimdLevel, columns: usize, kerne
         };
         // The `const` conditions keep the widths that a kernel never has from being compiled.
         column += match width {
-            6 if const { K::WIDEST >= 6 } => level.run(Panel::<K, WIDEST>(kernel, column)),
-            5 if const { K::WIDEST >= 5 } => level.run(Panel::<K, 5>(kernel, column)),
-            4 if const { K::WIDEST >= 4 } => level.run(Panel::<K, 4>(kernel, column)),
-            3 if const { K::WIDEST >= 3 } => level.run(Panel::<K, 3>(kernel, column)),
+            8 if const { K::WIDEST_OF_LINES >= 8 } => level.run(Panel::<K, WIDEST>(kernel, column)),
+            7 if const { K::WIDEST_OF_LINES >= 7 } => level.run(Panel::<K, 7>(kernel, column)),
+            6 if const { K::WIDEST_OF_LINES >= 6 } => level.run(Panel::<K, 6>(kernel, column)),
+            5 if const { K::WIDEST_OF_LINES >= 5 } => level.run(Panel::<K, 5>(kernel, column)),
+            4 if const { K::WIDEST_OF_LINES >= 4 } => level.run(Panel::<K, 4>(kernel, column)),
+            3 if const { K::WIDEST_OF_LINES >= 3 } => level.run(Panel::<K, 3>(kernel, column)),
             2 => level.run(Panel::<K, 2>(kernel, column)),
             _ => level.run(Panel::<K, 1>(kernel, column)),
         };

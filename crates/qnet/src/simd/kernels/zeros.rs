@@ -1,6 +1,6 @@
 //! For each sample, the units whose output is zero.
 
-use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x8};
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
 
 use super::level::{Kernel, SimdLevel};
 use super::matrix::Matrix;
@@ -43,8 +43,8 @@ impl Kernel for FindZeros<'_> {
     #[inline(always)]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
         let numbers = self.matrix.values()[..self.rows * self.matrix.stride()].as_chunks().0;
-        for (numbers, byte) in numbers.iter().zip(&mut self.found.0) {
-            *byte = f32x8::load_array_ref(simd, numbers).simd_eq(0.0).to_bitmask() as u8;
+        for (numbers, bytes) in numbers.iter().zip(self.found.0.as_chunks_mut().0) {
+            *bytes = (f32x16::load_array_ref(simd, numbers).simd_eq(0.0).to_bitmask() as u16).to_le_bytes();
         }
     }
 }

@@ -6,20 +6,19 @@ use super::Cursor;
 use crate::simd::kernels::lanes::{load, relu, set_bits, store};
 use crate::simd::kernels::matrix::LINE;
 use crate::simd::kernels::panels::{PanelKernel, WIDEST};
+use crate::simd::kernels::scalars::Shape;
 
+/// A product that skips takes its terms in stretches this long, so that their vectors stay in the nearest cache.
+const TERMS_AT_ONCE: usize = 128;
 static NO_BIASES: [f32; WIDEST * LINE] = [0.0; WIDEST * LINE];
 
 /// If it `SKIPS`, the cursor has the scalars' zeros, and if it `PICKS`, a list of rows.
 pub(super) struct Tiles<const SKIPS: bool, const PICKS: bool>(pub Cursor);
 
 impl<const SKIPS: bool, const PICKS: bool> PanelKernel for Tiles<SKIPS, PICKS> {
-    const WIDEST: usize = if SKIPS { WIDEST } else { 4 };
-
-    /// A wide tile is low, and so skips more terms. That pays while its panel stays in the nearest cache.
-    #[inline(always)]
-    fn widest(&self, lanes: usize) -> usize {
-        if self.0.shape.terms * lanes <= 1024 { Self::WIDEST } else { 4 }
-    }
+    // A wide tile is low, and so skips more terms.
+    const WIDEST: usize = if SKIPS { 6 } else { 4 };
+    const WIDEST_OF_LINES: usize = if SKIPS { WIDEST } else { 4 };
 
     #[inline(always)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize) {
@@ -29,22 +28,41 @@ impl<const SKIPS: bool, const PICKS: bool> PanelKernel for Tiles<SKIPS, PICKS> {
             let biases = if whole.biases.is_null() { NO_BIASES.as_ptr() } else { whole.biases.add(column) };
             let vectors = whole.vectors.add(column);
             let out = whole.out.add(column);
-            let mut panel = Self(Cursor { vectors, out, biases, ..*whole });
-            // Six to twelve accumulators hide the latency of two multiply-add units, and fit AVX2's 16 registers.
-            if const { WIDTH == 1 } {
-                panel.tiles::<S, V, 6, WIDTH>(simd);
-            } else if const { WIDTH == 2 } {
-                panel.tiles::<S, V, 4, WIDTH>(simd);
-            } else if const { WIDTH <= 4 } {
-                panel.tiles::<S, V, 3, WIDTH>(simd);
+            let mut rest = Cursor { vectors, out, biases, ..*whole };
+            loop {
+                let terms = if SKIPS { rest.shape.terms.min(TERMS_AT_ONCE) } else { rest.shape.terms };
+                let is_last = terms == rest.shape.terms;
+                let shape = Shape { terms, ..rest.shape };
+                Self(Cursor { shape, then_relu: rest.then_relu && is_last, ..rest }).all_rows::<S, V, WIDTH>(simd);
+                if is_last {
+                    return;
+                }
+                rest.pass_terms(TERMS_AT_ONCE);
             }
-            panel.tiles::<S, V, 2, WIDTH>(simd);
-            panel.tiles::<S, V, 1, WIDTH>(simd);
         }
     }
 }
 
 impl<const SKIPS: bool, const PICKS: bool> Tiles<SKIPS, PICKS> {
+    /// # Safety
+    /// As for [`Self::tiles`].
+    #[inline(always)]
+    unsafe fn all_rows<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(mut self, simd: S) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            // Six or more accumulators hide the latency of two multiply-add units, and twelve fit AVX2's 16 registers.
+            if const { WIDTH == 1 } {
+                self.tiles::<S, V, 6, WIDTH>(simd);
+            } else if const { WIDTH == 2 } {
+                self.tiles::<S, V, 4, WIDTH>(simd);
+            } else if const { WIDTH <= 4 } {
+                self.tiles::<S, V, 3, WIDTH>(simd);
+            }
+            self.tiles::<S, V, 2, WIDTH>(simd);
+            self.tiles::<S, V, 1, WIDTH>(simd);
+        }
+    }
+
     /// Computes `HEIGHT` rows at a time for as long as that suits, and moves past them.
     ///
     /// # Safety
@@ -65,9 +83,12 @@ impl<const SKIPS: bool, const PICKS: bool> Tiles<SKIPS, PICKS> {
                     *row = if PICKS { *at.picks.add(place) as usize } else { place };
                 }
                 let mut sums = [[zero; WIDTH]; HEIGHT];
-                for vector in 0..WIDTH {
-                    let bias = load::<S, V>(simd, at.biases.add(vector * V::LEN));
-                    sums.iter_mut().for_each(|sums| sums[vector] = bias);
+                for (sums, row) in sums.iter_mut().zip(&rows) {
+                    let goes_on = SKIPS && at.biases.is_null();
+                    let start = if goes_on { at.out.add(row * at.out_stride) } else { at.biases };
+                    for (vector, sum) in sums.iter_mut().enumerate() {
+                        *sum = load(simd, start.add(vector * V::LEN));
+                    }
                 }
                 let mut scalars = [at.scalars; HEIGHT];
                 for place in 0..HEIGHT {
@@ -112,6 +133,16 @@ impl<const SKIPS: bool, const PICKS: bool> Tiles<SKIPS, PICKS> {
 }
 
 impl Cursor {
+    /// Moves past the first terms of a product that skips. Without biases, a tile goes on from the sums in `out`.
+    #[inline(always)]
+    fn pass_terms(&mut self, terms: usize) {
+        self.shape.terms -= terms;
+        self.scalars = self.scalars.wrapping_add(terms);
+        self.zeros = self.zeros.wrapping_add(terms / 8);
+        self.vectors = self.vectors.wrapping_add(terms * self.vector_stride);
+        self.biases = std::ptr::null();
+    }
+
     /// Of up to 64 terms from `first`, those that are not zero in all of the next rows.
     ///
     /// # Safety

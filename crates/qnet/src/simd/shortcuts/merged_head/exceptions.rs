@@ -4,7 +4,7 @@
 use fearless_simd::{Select, Simd, SimdBase, SimdFloat, SimdMask, f32x16, u32x16};
 
 use crate::simd::kernels::lanes::{load, set_bits, store};
-use crate::simd::kernels::panels::{PanelKernel, run_panels};
+use crate::simd::kernels::panels::{PanelKernel, WIDEST, run_panels};
 use crate::simd::kernels::{LINE, Matrix, SimdLevel};
 use crate::simd::layers::linear::Linear;
 use crate::simd::layers::relu::{GROUP, Relu, whole_group};
@@ -39,6 +39,8 @@ struct Pairs<'a> {
 }
 
 impl PanelKernel for Pairs<'_> {
+    const WIDEST_OF_LINES: usize = WIDEST;
+
     #[inline(always)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize) {
         let Self { weights, deltas, firing, .. } = *self;
