@@ -38,13 +38,14 @@ pub fn algorithm(context: Context) -> Algorithm {
 struct TargetNetwork {
     settings: TargetSettings,
     frozen: Network,
-    /// `None` where a target can change between syncs: with Double DQN, or with noise.
+    /// `None` where a target can change at every step: with Double DQN, with noise, or with a sync that often.
     memory: Option<Memory>,
 }
 
 impl TargetNetwork {
     fn new(blueprint: &Blueprint, settings: &TargetSettings, tensors: &[Vec<f32>]) -> Self {
-        let memory = (!settings.double && !blueprint.settings.noisy).then(|| Memory::new(blueprint));
+        let targets_last = !settings.double && !blueprint.settings.noisy && settings.sync_every_steps > 1;
+        let memory = targets_last.then(|| Memory::new(blueprint));
         let frozen = blueprint.network.network(tensors, blueprint.settings.batch_size);
         Self { settings: settings.clone(), frozen, memory }
     }

@@ -5,9 +5,10 @@ use qsweep_core::{Archive, Snapshot, Stream};
 
 use crate::candle::CandleNetwork;
 use crate::distribution::ActionValues;
+use crate::dueling::Dueling;
 use crate::noise::Noise;
 use crate::simd::{SAMPLES_AT_ONCE, SimdNetwork};
-use crate::{Batch, Optimizer, SimdLevel, dueling};
+use crate::{Batch, Optimizer, SimdLevel};
 
 /// What does the arithmetic.
 #[derive(Clone, Copy, Debug)]
@@ -31,8 +32,7 @@ pub struct Network {
     /// The outputs of the last linear layer, which has `head_width` for each sample, and their deltas.
     head: [Vec<f32>; 2],
     head_width: usize,
-    /// The outputs of the dueling layer and its room to work in; empty without one.
-    dueling: [Vec<f32>; 2],
+    dueling: Option<Dueling>,
     /// The outputs for the actions taken, and their deltas.
     taken: [Vec<f32>; 2],
     action_values: ActionValues,
@@ -51,13 +51,12 @@ impl Network {
         let atoms = architecture.outputs.atoms();
         let is_dueling = architecture.layers.contains(&Layer::Dueling);
         let head_width = architecture.width() + if is_dueling { atoms } else { 0 };
-        let dueling_sizes = if is_dueling { [batch * architecture.width(), atoms] } else { [0, 0] };
         Self {
             architecture: architecture.clone(),
             engine,
             head: std::array::from_fn(|_| vec![0.0; batch.next_multiple_of(SAMPLES_AT_ONCE) * head_width]),
             head_width,
-            dueling: dueling_sizes.map(|size| vec![0.0; size]),
+            dueling: is_dueling.then(|| Dueling::new(architecture.actions, atoms, batch)),
             taken: std::array::from_fn(|_| vec![0.0; batch.next_multiple_of(SAMPLES_AT_ONCE) * atoms]),
             action_values: ActionValues::new(architecture.outputs, batch * architecture.actions, level),
             noise: Noise::silent(architecture),
@@ -196,17 +195,10 @@ impl Network {
             Engine::Simd(network) => network.forward(inputs, head),
             Engine::Candle(network) => candle(network.forward(inputs, &mut head[..samples * self.head_width])),
         }
-        let width = self.architecture.width();
-        let [outputs, room] = &mut self.dueling;
-        if !outputs.is_empty() {
-            let rows = head.chunks_exact(self.head_width).zip(outputs.chunks_exact_mut(width));
-            match room.len() {
-                // One atom is a constant here, so that the loops over atoms fall away.
-                1 => rows.take(samples).for_each(|(head, outputs)| dueling::forward(head, outputs, &mut [0.0])),
-                _ => rows.take(samples).for_each(|(head, outputs)| dueling::forward(head, outputs, room)),
-            }
+        if let Some(dueling) = &mut self.dueling {
+            dueling.forward(&head[..samples * self.head_width]);
         }
-        samples * width
+        samples * self.architecture.width()
     }
 
     #[inline]
@@ -228,9 +220,11 @@ impl Network {
     fn spread_deltas(&mut self, taken: &[u32]) {
         let atoms = self.architecture.outputs.atoms();
         let actions = self.architecture.actions;
-        let is_dueling = !self.dueling[0].is_empty();
         let deltas = &self.taken[1];
         let head_deltas = &mut self.head[1][..taken.len() * self.head_width];
+        if let Some(dueling) = &self.dueling {
+            return dueling.backward(taken, deltas, head_deltas);
+        }
         if self.head_width == 2 && actions == 2 {
             // The usual case runs as vectors.
             for ((row, &delta), &action) in head_deltas.as_chunks_mut().0.iter_mut().zip(deltas).zip(taken) {
@@ -239,15 +233,7 @@ impl Network {
             return;
         }
         head_deltas.fill(0.0);
-        if is_dueling {
-            let rows = head_deltas.chunks_exact_mut(self.head_width).zip(taken);
-            for (deltas, (row, &action)) in deltas.chunks_exact(atoms).zip(rows) {
-                match *deltas {
-                    [delta] => dueling::backward(action as usize, &[delta], row),
-                    _ => dueling::backward(action as usize, deltas, row),
-                }
-            }
-        } else if atoms == 1 {
+        if atoms == 1 {
             deltas.iter().zip(places(taken, actions)).for_each(|(&delta, place)| head_deltas[place] = delta);
         } else {
             for (deltas, place) in deltas.chunks_exact(atoms).zip(places(taken, actions)) {
@@ -263,8 +249,8 @@ fn places(taken: &[u32], actions: usize) -> impl Iterator<Item = usize> {
     taken.iter().enumerate().map(move |(sample, &action)| sample * actions + action as usize)
 }
 
-fn outputs<'a>(head: &'a [Vec<f32>; 2], dueling: &'a [Vec<f32>; 2]) -> &'a [f32] {
-    if dueling[0].is_empty() { &head[0] } else { &dueling[0] }
+fn outputs<'a>(head: &'a [Vec<f32>; 2], dueling: &'a Option<Dueling>) -> &'a [f32] {
+    dueling.as_ref().map_or(&head[0], |dueling| &dueling.outputs)
 }
 
 fn candle<T>(result: candle_core::Result<T>) -> T {

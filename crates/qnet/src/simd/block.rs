@@ -191,7 +191,7 @@ impl Block {
     #[inline(always)]
     fn activate(&mut self, level: SimdLevel) {
         // An infinite input times the padding's zero weights is NaN.
-        self.outputs.values.clear_padding(self.outputs.rows);
+        self.outputs.values.clear_padding(level, self.outputs.rows);
         if let Some(norm) = &mut self.norm {
             norm.forward_with_relu(level, &mut self.outputs);
         } else if self.relu.is_some() && !self.fuses_relu {

@@ -2,16 +2,25 @@
 
 use fearless_simd::{Level, Simd, SimdBase, SimdFloat, dispatch};
 
-const NAMES: [&str; 4] = ["avx512", "avx2", "neon", "portable"];
-
-/// An instruction set that this processor can run.
+/// An instruction set that this processor can run. Every kernel is passed one, so it is a single byte.
 #[derive(Clone, Copy, Debug)]
 pub struct SimdLevel {
-    /// Its place in [`NAMES`]. Every kernel is passed a level, so that has to fit a register.
-    name: u8,
-    level: Level,
-    /// The numbers in a vector.
-    lanes: u8,
+    instructions: Instructions,
+    #[cfg(test)]
+    has_sixteen_lanes: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Instructions {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+    /// On Arm, the portable level under its own name.
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+    /// What every processor of this architecture has.
+    Portable,
 }
 
 /// A routine written once for vectors `V` of any width.
@@ -25,22 +34,21 @@ pub trait Kernel {
 impl SimdLevel {
     /// The levels that this processor can run, fastest first; the last is `portable`.
     pub fn available() -> Vec<Self> {
-        let best = Level::new();
-        let levels = [
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            ("avx512", best.as_avx512().map(Level::Avx512)),
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            ("avx2", best.as_avx2().map(Level::Avx2)),
+        let found = [
+            #[cfg(target_arch = "x86_64")]
+            Level::new().as_avx512().map(Instructions::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Level::new().as_avx2().map(Instructions::Avx2),
             #[cfg(target_arch = "aarch64")]
-            ("neon", best.as_neon().map(Level::Neon)),
-            ("portable", Some(Level::baseline())),
+            Level::baseline().as_neon().map(|_| Instructions::Neon),
+            Some(Instructions::Portable),
         ];
-        let level = |(name, level): (&str, Option<_>)| {
-            let level = level?;
-            let name = NAMES.iter().position(|known| *known == name)? as u8;
-            Some(Self { name, level, lanes: dispatch!(level, simd => native_lanes(simd)) })
+        let level = |instructions| Self {
+            instructions,
+            #[cfg(test)]
+            has_sixteen_lanes: false,
         };
-        levels.into_iter().filter_map(level).collect()
+        found.into_iter().flatten().map(level).collect()
     }
 
     /// The fastest level that this processor can run.
@@ -50,13 +58,21 @@ impl SimdLevel {
 
     /// `avx512`, `avx2`, `neon` or `portable`.
     pub fn name(self) -> &'static str {
-        NAMES[usize::from(self.name)]
+        match self.instructions {
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512(_) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2(_) => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            Instructions::Neon => "neon",
+            Instructions::Portable => "portable",
+        }
     }
 
     /// Runs AVX-512's 16 lanes on whatever is there, so that any machine can test that width.
     #[cfg(test)]
     pub(crate) fn with_sixteen_lanes(self) -> Self {
-        Self { lanes: 16, ..self }
+        Self { has_sixteen_lanes: true, ..self }
     }
 
     /// Runs plain code, which the compiler may turn into this level's instructions. The closure and all that it
@@ -76,42 +92,61 @@ impl SimdLevel {
         self.run(Plain(work))
     }
 
+    /// The numbers in a vector.
     #[inline(always)]
     pub(crate) fn lanes(self) -> usize {
-        self.lanes.into()
+        #[cfg(test)]
+        if self.has_sixteen_lanes {
+            return 16;
+        }
+        match self.instructions {
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512(simd) => native_lanes(simd),
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2(simd) => native_lanes(simd),
+            _ => dispatch!(const { Level::baseline() }, simd => native_lanes(simd)),
+        }
     }
 
     /// The vectors that it takes to hold so many numbers.
     #[inline(always)]
     pub(crate) fn vectors_for(self, numbers: usize) -> usize {
         // The lanes are a power of two, which the compiler cannot know.
-        (numbers + self.lanes() - 1) >> self.lanes.trailing_zeros()
+        (numbers + self.lanes() - 1) >> self.lanes().trailing_zeros()
     }
 
     /// Runs a kernel with this level's instructions.
     #[inline(always)]
     pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
         #[cfg(test)]
-        if self.lanes == 16 {
-            return dispatch!(self.level, simd => kernel.run::<_, fearless_simd::f32x16<_>>(simd));
+        if self.has_sixteen_lanes {
+            return dispatch!(Level::new(), simd => kernel.run::<_, fearless_simd::f32x16<_>>(simd));
         }
-        dispatch!(self.level, simd => at_native_width(simd, kernel))
+        match self.instructions {
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512(simd) => run_with(simd, kernel),
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2(simd) => run_with(simd, kernel),
+            _ => run_portably(kernel),
+        }
     }
 }
 
 #[inline(always)]
-fn at_native_width<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
-    // The narrowest level needs no special instructions, so it would be inlined into every caller.
-    #[inline(never)]
-    fn out_of_line<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
-        simd.vectorize(
-            #[inline(always)]
-            || kernel.run::<S, S::f32s>(simd),
-        )
-    }
-    if const { S::f32s::LEN > 4 } { kernel.run::<S, S::f32s>(simd) } else { out_of_line(simd, kernel) }
+fn run_with<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
+    simd.vectorize(
+        #[inline(always)]
+        move || kernel.run::<S, S::f32s>(simd),
+    )
 }
 
-fn native_lanes<S: Simd>(_: S) -> u8 {
-    S::f32s::LEN as u8
+/// This level needs no special instructions, so it would otherwise be inlined into every caller.
+#[inline(never)]
+fn run_portably<K: Kernel>(kernel: K) -> K::Output {
+    dispatch!(const { Level::baseline() }, simd => run_with(simd, kernel))
+}
+
+#[inline(always)]
+fn native_lanes<S: Simd>(_: S) -> usize {
+    S::f32s::LEN
 }

@@ -2,6 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::level::SimdLevel;
+
 /// The lanes of the widest vector.
 pub const LINE: usize = 16;
 
@@ -116,12 +118,16 @@ impl<Lines: AsMut<[Line]>> Matrix<Lines> {
 
     /// Makes the first rows zero again from their last column to the end of that line.
     #[inline(always)]
-    pub fn clear_padding(&mut self, rows: usize) {
+    pub fn clear_padding(&mut self, level: SimdLevel, rows: usize) {
         if !self.columns.is_multiple_of(LINE) {
-            self.clear_last_lines(rows);
+            level.vectorized(
+                #[inline(always)]
+                || self.clear_last_lines(rows),
+            );
         }
     }
 
+    #[inline(always)]
     fn clear_last_lines(&mut self, rows: usize) {
         let line = self.columns / LINE;
         let used = self.columns % LINE;

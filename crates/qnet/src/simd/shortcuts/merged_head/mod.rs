@@ -61,12 +61,13 @@ impl MergedHead {
         relu.backward::<false>(level, outputs, linear.biases.learnt.gradient.row_mut(0));
         let samples = outputs.rows;
         let most = most(samples);
-        for output in 0..last.units {
-            let weights = last.weights.in_use().row(output).iter().zip(&relu.counts);
-            for (path, (&weight, &times)) in self.paths.row_mut(output).iter_mut().zip(weights) {
-                *path = if times > most { weight } else { 0.0 };
-            }
-        }
+        level.vectorized(
+            #[inline(always)]
+            || {
+                self.find_paths(last, relu, most);
+                linear.weights.learnt.touch_counted(&relu.counts);
+            },
+        );
         let paths = Scalars::of(&self.paths, last.units);
         let (weights, gradient) = linear.weights.with_gradient();
         Product::new(self.weights.view_mut(), paths, weights.view()).run(level);
@@ -74,16 +75,34 @@ impl MergedHead {
         Product::new(gradient.view_mut(), paths.transposed(), self.gradient.view()).run(level);
         add_pairs(level, linear, relu, outputs, &mut below.outputs, most);
 
-        // Nothing flows back from a sample that turns no unit on.
-        for group in 0..samples.div_ceil(GROUP) {
-            let heard = relu.group(group).iter().fold(0, |any, mask| any | mask);
-            for sample in set_bits((whole_group(group, samples) & !heard).into()) {
-                below.outputs.deltas.row_mut(group * GROUP + sample).fill(0.0);
-            }
-        }
+        level.vectorized(
+            #[inline(always)]
+            || silence_unheard(&mut below.outputs.deltas, relu, samples),
+        );
         below.backward_activation(level);
         if let Some(inputs) = &below.relu {
             restore_zeros(level, &mut linear.weights.learnt.gradient, relu, inputs, samples);
+        }
+    }
+
+    #[inline(always)]
+    fn find_paths(&mut self, last: &Linear, units: &Relu, most: u32) {
+        let counts = units.counts.as_chunks::<LINE>().0;
+        for (paths, weights) in self.paths.lines_mut().zip(last.weights.in_use().lines()) {
+            for ((paths, weights), counts) in paths.iter_mut().zip(weights).zip(counts) {
+                *paths = std::array::from_fn(|lane| if counts[lane] > most { weights[lane] } else { 0.0 });
+            }
+        }
+    }
+}
+
+/// Nothing flows back from a sample that turns no unit on.
+#[inline(always)]
+fn silence_unheard(input_deltas: &mut Matrix, units: &Relu, samples: usize) {
+    for group in 0..samples.div_ceil(GROUP) {
+        let heard = units.group(group).iter().fold(0, |any, mask| any | mask);
+        for sample in set_bits((whole_group(group, samples) & !heard).into()) {
+            input_deltas.row_mut(group * GROUP + sample).fill(0.0);
         }
     }
 }
