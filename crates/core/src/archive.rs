@@ -61,7 +61,7 @@ impl<'a> Archive<'a> {
 }
 
 fn save(to: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    let bytes = postcard::to_stdvec(value).map_err(io::Error::other)?;
+    let bytes = postcard::to_vec(value).map_err(io::Error::other)?;
     to.write_all(&(bytes.len() as u64).to_le_bytes())?;
     to.write_all(&bytes)
 }

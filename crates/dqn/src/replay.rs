@@ -18,16 +18,15 @@ pub struct Entry {
     pub discount: f32,
 }
 
-const ENTRY_WORDS: usize = size_of::<Entry>() / size_of::<f32>();
-
 /// The latest transitions, each in a slot that a later one overwrites.
 pub struct Replay {
     capacity: usize,
     packing: Packing,
     /// The words of one observation.
     words: usize,
-    /// For each slot its observation, its entry and its next observation, side by side to share a cache miss.
+    /// For each slot its observation and its next observation, side by side to share a cache miss.
     rows: Vec<f32>,
+    entries: Vec<Entry>,
     /// For each slot, `mask_words` with a bit for each action that is not on offer after it.
     blocked: Vec<u64>,
     /// Zero unless the environment ever leaves an action out.
@@ -44,7 +43,8 @@ impl Replay {
             capacity,
             packing: blueprint.network.packing,
             words,
-            rows: vec![0.0; capacity * (2 * words + ENTRY_WORDS)],
+            rows: vec![0.0; capacity * 2 * words],
+            entries: vec![Entry::zeroed(); capacity],
             blocked: vec![0; capacity * blueprint.mask_words],
             mask_words: blueprint.mask_words,
             filled: 0,
@@ -58,11 +58,10 @@ impl Replay {
         let stride = self.stride();
         self.next_slot = if slot + 1 == self.capacity { 0 } else { slot + 1 };
         self.filled = self.filled.max(slot + 1);
-        let (before, rest) = self.rows[slot * stride..][..stride].split_at_mut(self.words);
-        let (middle, after) = rest.split_at_mut(ENTRY_WORDS);
+        let (before, after) = self.rows[slot * stride..][..stride].split_at_mut(self.words);
         self.packing.pack(observation, before);
         self.packing.pack(next, after);
-        *bytemuck::from_bytes_mut(bytemuck::must_cast_slice_mut(middle)) = entry;
+        self.entries[slot] = entry;
         next_available.write_blocked(&mut self.blocked[slot * self.mask_words..][..self.mask_words]);
         slot
     }
@@ -76,8 +75,7 @@ impl Replay {
     /// The entry of the transition in `slot`.
     #[inline(always)]
     pub fn entry(&self, slot: u32) -> Entry {
-        let words = &self.rows[slot as usize * self.stride() + self.words..][..ENTRY_WORDS];
-        *bytemuck::from_bytes(bytemuck::must_cast_slice(words))
+        self.entries[slot as usize]
     }
 
     /// Whether the environment ever leaves an action out.
@@ -104,7 +102,7 @@ impl Replay {
     /// The observations after them.
     #[inline]
     pub fn next_observations<'a>(&'a self, slots: &'a [u32]) -> Batch<'a> {
-        Batch { table: &self.rows[self.words + ENTRY_WORDS..], ..self.observations(slots) }
+        Batch { table: &self.rows[self.words..], ..self.observations(slots) }
     }
 
     pub(crate) fn checkpoint(&mut self, archive: &mut Archive) {
@@ -112,11 +110,12 @@ impl Replay {
         archive.value(&mut self.next_slot);
         let stride = self.stride();
         archive.numbers(&mut self.rows[..self.filled * stride]);
+        archive.numbers(&mut self.entries[..self.filled]);
         archive.numbers(&mut self.blocked[..self.filled * self.mask_words]);
     }
 
     #[inline(always)]
     fn stride(&self) -> usize {
-        2 * self.words + ENTRY_WORDS
+        2 * self.words
     }
 }

@@ -60,7 +60,7 @@ fn watch(watched: &Weak<Watchdog>) {
         std::thread::sleep(TICK);
         let Some(watchdog) = watched.upgrade() else { return };
         let count_down = |ticks| (ticks != NOT_WAITING).then(|| u32::saturating_sub(ticks, 1));
-        match watchdog.ticks_left.fetch_update(Relaxed, Relaxed, count_down) {
+        match watchdog.ticks_left.try_update(Relaxed, Relaxed, count_down) {
             Ok(0) => {
                 watchdog.has_timed_out.store(true, Relaxed);
                 let mut process = watchdog.process();

@@ -207,7 +207,10 @@ impl Origin {
     pub fn identity(&self) -> Result<String, String> {
         static EXECUTABLE: OnceLock<Result<String, String>> = OnceLock::new();
         let read_executable = || match std::env::current_exe().and_then(std::fs::read) {
-            Ok(bytes) => Ok(format!("executable {:x}", Sha256::digest(bytes))),
+            Ok(bytes) => {
+                let digits: String = Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+                Ok(format!("executable {digits}"))
+            }
             Err(error) => {
                 Err(format!("cannot read this executable to identify the code ({error}); register it with a version"))
             }

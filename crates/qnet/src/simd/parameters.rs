@@ -34,17 +34,12 @@ impl Parameters {
     }
 
     /// Touches each row whose count is not zero.
-    #[inline(always)]
+    #[inline]
     pub fn touch_counted(&mut self, counts: &[u32]) {
         let is_new = |(&is_touched, &count): (&bool, &u32)| !is_touched & (count > 0);
         if self.is_touched.iter().zip(counts).fold(false, |any, row| any | is_new(row)) {
-            self.touch_each(counts);
+            (0..self.is_touched.len()).filter(|&row| counts[row] > 0).for_each(|row| self.touch(row));
         }
-    }
-
-    #[cold]
-    fn touch_each(&mut self, counts: &[u32]) {
-        (0..self.is_touched.len()).filter(|&row| counts[row] > 0).for_each(|row| self.touch(row));
     }
 
     #[inline]

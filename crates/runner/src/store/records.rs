@@ -89,7 +89,8 @@ impl Appender {
         number: u64,
         body: &impl Serialize,
     ) -> Result<(), Error> {
-        let mut bytes = postcard::to_extend(body, vec![0; HEADER_BYTES]).map_err(Error::at(&self.path))?;
+        let mut bytes = vec![0; HEADER_BYTES];
+        postcard::to_extend(body, &mut bytes).map_err(Error::at(&self.path))?;
         let (header, body) = bytes.split_at_mut(HEADER_BYTES);
         let length = body.len().try_into().map_err(Error::at(&self.path))?;
         let checksum = crc32fast::hash(body);
