@@ -12,7 +12,7 @@ use super::{FORMAT, Store};
 use crate::plan::Fingerprint;
 
 /// The state's layout is that of the code, so another release must not read it.
-const LAYOUT: (u8, &str, u32) = (FORMAT, env!("CARGO_PKG_VERSION"), 1);
+const LAYOUT: (u8, &str, u32) = (FORMAT, env!("CARGO_PKG_VERSION"), 2);
 const CHECKSUM_BYTES: u64 = 4;
 
 pub(crate) struct Checkpoint {

@@ -15,6 +15,7 @@ use crate::simd::signal::Signal;
 /// its pairs that are off are subtracted instead.
 #[inline(always)]
 pub fn add_pairs(level: SimdLevel, linear: &mut Linear, relu: &Relu, outputs: &Signal, inputs: &mut Signal, most: u32) {
+    linear.weights.learnt.touch_counted(&relu.counts);
     let (weights, gradient) = linear.weights.with_gradient();
     let Signal { deltas, rows: samples, .. } = outputs;
     let units = deltas.columns();

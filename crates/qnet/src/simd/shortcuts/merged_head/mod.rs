@@ -11,13 +11,13 @@
 
 mod exceptions;
 
-use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, u32x16};
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat, SimdMask, f32x16, u32x16};
 
 use self::exceptions::add_pairs;
 use crate::simd::block::Block;
 use crate::simd::kernels::lanes::{bits_where, load, set_bits, store};
 use crate::simd::kernels::panels::{PanelKernel, run_panels};
-use crate::simd::kernels::{LINE, Matrix, Product, Scalars, SimdLevel};
+use crate::simd::kernels::{Kernel, LINE, Matrix, Product, Scalars, SimdLevel};
 use crate::simd::layers::linear::{Linear, backward_through};
 use crate::simd::layers::relu::{GROUP, Relu, whole_group};
 
@@ -61,13 +61,7 @@ impl MergedHead {
         relu.backward::<false>(level, outputs, linear.biases.learnt.gradient.row_mut(0));
         let samples = outputs.rows;
         let most = most(samples);
-        level.vectorized(
-            #[inline(always)]
-            || {
-                self.find_paths(last, relu, most);
-                linear.weights.learnt.touch_counted(&relu.counts);
-            },
-        );
+        level.run(FindPaths { paths: &mut self.paths, weights: last.weights.in_use(), units: relu, most });
         let paths = Scalars::of(&self.paths, last.units);
         let (weights, gradient) = linear.weights.with_gradient();
         Product::new(self.weights.view_mut(), paths, weights.view()).run(level);
@@ -75,34 +69,59 @@ impl MergedHead {
         Product::new(gradient.view_mut(), paths.transposed(), self.gradient.view()).run(level);
         add_pairs(level, linear, relu, outputs, &mut below.outputs, most);
 
-        level.vectorized(
-            #[inline(always)]
-            || silence_unheard(&mut below.outputs.deltas, relu, samples),
-        );
+        level.run(SilenceUnheard { input_deltas: &mut below.outputs.deltas, units: relu, samples });
         below.backward_activation(level);
         if let Some(inputs) = &below.relu {
             restore_zeros(level, &mut linear.weights.learnt.gradient, relu, inputs, samples);
         }
     }
+}
+
+struct FindPaths<'a> {
+    paths: &'a mut Matrix,
+    weights: &'a Matrix,
+    units: &'a Relu,
+    most: u32,
+}
+
+impl Kernel for FindPaths<'_> {
+    type Output = ();
 
     #[inline(always)]
-    fn find_paths(&mut self, last: &Linear, units: &Relu, most: u32) {
-        let counts = units.counts.as_chunks::<LINE>().0;
-        for (paths, weights) in self.paths.lines_mut().zip(last.weights.in_use().lines()) {
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
+        let counts = self.units.counts.as_chunks().0;
+        for output in 0..self.paths.rows() {
+            let paths = self.paths.row_mut(output).as_chunks_mut().0;
+            let weights = self.weights.row(output).as_chunks().0;
             for ((paths, weights), counts) in paths.iter_mut().zip(weights).zip(counts) {
-                *paths = std::array::from_fn(|lane| if counts[lane] > most { weights[lane] } else { 0.0 });
+                let is_mostly_on = u32x16::load_array_ref(simd, counts).simd_gt(self.most);
+                is_mostly_on.select(f32x16::load_array_ref(simd, weights), f32x16::splat(simd, 0.0)).store_array(paths);
             }
         }
     }
 }
 
 /// Nothing flows back from a sample that turns no unit on.
-#[inline(always)]
-fn silence_unheard(input_deltas: &mut Matrix, units: &Relu, samples: usize) {
-    for group in 0..samples.div_ceil(GROUP) {
-        let heard = units.group(group).iter().fold(0, |any, mask| any | mask);
-        for sample in set_bits((whole_group(group, samples) & !heard).into()) {
-            input_deltas.row_mut(group * GROUP + sample).fill(0.0);
+struct SilenceUnheard<'a> {
+    input_deltas: &'a mut Matrix,
+    units: &'a Relu,
+    samples: usize,
+}
+
+impl Kernel for SilenceUnheard<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
+        for group in 0..self.samples.div_ceil(GROUP) {
+            let mut any = u32x16::splat(simd, 0);
+            for masks in self.units.group(group).as_chunks().0 {
+                any |= u32x16::load_array_ref(simd, masks);
+            }
+            let heard = any.as_array().iter().fold(0, |heard, mask| heard | mask);
+            for sample in set_bits((whole_group(group, self.samples) & !heard).into()) {
+                self.input_deltas.row_mut(group * GROUP + sample).fill(0.0);
+            }
         }
     }
 }
