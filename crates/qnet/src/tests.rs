@@ -128,6 +128,17 @@ impl Case {
     }
 }
 
+/// Few random networks have a layer that is five to eight of the widest vectors across, or whose terms come in
+/// several stretches.
+fn wide_cases() -> impl Iterator<Item = Case> {
+    const HIDDEN: [&[usize]; 5] = [&[70, 80], &[90, 96], &[100, 112], &[128, 120], &[260, 130, 20]];
+    // These seeds have plain observations and few actions, so that the shortcuts are taken.
+    HIDDEN
+        .into_iter()
+        .zip(0..)
+        .map(|(hidden, number)| Case::with(30 * number, |stack| *stack = Stack { hidden, ..Stack::default() }))
+}
+
 fn simd() -> Backend {
     Backend::Simd(SimdLevel::best())
 }
@@ -144,10 +155,9 @@ fn largest_difference(left: &[f32], right: &[f32]) -> f32 {
 #[test]
 fn simd_agrees_with_candle_before_and_after_training() {
     let mut moved = 0;
-    for seed in seeds(240) {
-        let case = Case::random(seed);
+    for (number, case) in seeds(240).map(Case::random).chain(wide_cases()).enumerate() {
         let [ours, candle] = [simd(), Backend::Candle].map(|backend| case.outputs(&mut case.network(backend)));
-        assert!(largest_difference(&ours, &candle) < 2e-5, "seed {seed}: {:?}", case.architecture);
+        assert!(largest_difference(&ours, &candle) < 2e-5, "case {number}: {:?}", case.architecture);
         // A LayerNorm over one or two units hardly depends on its input, so the gradient before it is all rounding.
         let stages = case.architecture.stages();
         if stages.iter().any(|stage| stage.layer == Layer::LayerNorm && stage.input.width <= 2) {
@@ -155,7 +165,7 @@ fn simd_agrees_with_candle_before_and_after_training() {
         }
         let [ours, candle] = [simd(), Backend::Candle].map(|backend| case.trained(backend).tensors().concat());
         // A twentieth of one step.
-        assert!(largest_difference(&ours, &candle) < 5e-5, "seed {seed}: {:?}", case.architecture);
+        assert!(largest_difference(&ours, &candle) < 5e-5, "case {number}: {:?}", case.architecture);
         moved += u64::from(largest_difference(&ours, &case.tensors.concat()) > 5e-4);
     }
     assert!(moved > seeds(240).end * 3 / 4);
@@ -181,9 +191,7 @@ fn rounding_moves_no_weight_whose_gradient_is_zero() {
 #[test]
 fn every_level_and_width_gives_the_same_bits() {
     let levels = levels();
-    // Few random networks have a layer that is five or six of the widest vectors across.
-    let wide = (0..4).map(|seed| Case::with(seed, |stack| stack.hidden = [&[40, 80], &[40, 96]][seed as usize % 2]));
-    for (number, case) in seeds(120).map(Case::random).chain(wide).enumerate() {
+    for (number, case) in seeds(120).map(Case::random).chain(wide_cases()).enumerate() {
         let result = |&level: &SimdLevel| {
             let mut network = case.trained(Backend::Simd(level));
             let values = network.values(case.batch(&case.batches[0])).to_vec();

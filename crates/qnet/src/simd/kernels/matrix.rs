@@ -1,8 +1,9 @@
 //! Aligned storage whose rows hold whole vectors at every width.
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Simd, SimdBase, SimdFloat, f32x16, u32x16};
 
-use super::level::SimdLevel;
+use super::level::{Kernel, SimdLevel};
 
 /// The lanes of the widest vector.
 pub const LINE: usize = 16;
@@ -120,25 +121,35 @@ impl<Lines: AsMut<[Line]>> Matrix<Lines> {
     #[inline(always)]
     pub fn clear_padding(&mut self, level: SimdLevel, rows: usize) {
         if !self.columns.is_multiple_of(LINE) {
-            level.vectorized(
-                #[inline(always)]
-                || self.clear_last_lines(rows),
-            );
-        }
-    }
-
-    #[inline(always)]
-    fn clear_last_lines(&mut self, rows: usize) {
-        let line = self.columns / LINE;
-        let used = self.columns % LINE;
-        let kept: [u32; LINE] = std::array::from_fn(|lane| if lane < used { u32::MAX } else { 0 });
-        for row in self.lines_mut().take(rows) {
-            row[line] = std::array::from_fn(|lane| f32::from_bits(row[line][lane].to_bits() & kept[lane]));
+            let (columns, stride) = (self.columns, self.stride);
+            level.run(ClearPadding { values: &mut self.values_mut()[..rows * stride], columns, stride });
         }
     }
 
     pub fn clear(&mut self, rows: usize) {
         let length = rows * self.stride;
         self.values_mut()[..length].fill(0.0);
+    }
+}
+
+struct ClearPadding<'a> {
+    values: &'a mut [f32],
+    columns: usize,
+    stride: usize,
+}
+
+impl Kernel for ClearPadding<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
+        const ONES_THEN_ZEROS: [[u32; LINE]; 2] = [[u32::MAX; LINE], [0; LINE]];
+        let kept = u32x16::from_slice(simd, &ONES_THEN_ZEROS.as_flattened()[LINE - self.columns % LINE..][..LINE]);
+        let lines = self.values.as_chunks_mut().0;
+        let mut place = self.columns / LINE;
+        while let Some(line) = lines.get_mut(place) {
+            f32x16::from_bits(f32x16::load_array_ref(simd, line).to_bits() & kept).store_array(line);
+            place += self.stride / LINE;
+        }
     }
 }
