@@ -10,7 +10,7 @@ source=${2:-$root}
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/qsweep-wheel-tools
 [[ -x $tools/bin/pip ]] || python3 -m venv "$tools"
-"$tools/bin/pip" install --quiet maturin==1.17.3 ziglang==0.15.2
+"$tools/bin/pip" install --quiet maturin==1.17.3 ziglang==0.17.1
 
 # Zig links against an old glibc, whatever this machine has, and maturin then checks the result.
 export PATH=$tools/bin:$PATH

@@ -3,7 +3,7 @@
 use fearless_simd::{Simd, SimdBase, SimdFloat, f32x16};
 use qsweep_core::Archive;
 
-use super::kernels::{Kernel, LINE, Matrix, SimdLevel};
+use super::kernels::{Kernel, Matrix, SimdLevel};
 
 pub struct Parameters {
     pub values: Matrix,
@@ -103,8 +103,8 @@ impl Kernel for SquaredNorm<'_> {
         let mut total = f32x16::splat(simd, 0.0);
         for &row in &self.0.touched {
             let mut sum = f32x16::splat(simd, 0.0);
-            for lanes in self.0.gradient.row(row as usize).chunks_exact(LINE) {
-                let gradient = f32x16::from_slice(simd, lanes);
+            for lanes in self.0.gradient.row(row as usize).as_chunks().0 {
+                let gradient = f32x16::load_array_ref(simd, lanes);
                 sum = gradient.mul_add_precise(gradient, sum);
             }
             total += sum;
