@@ -78,6 +78,9 @@ impl<'a> Actions<'a> {
 
     /// An available action among the first `count`, uniformly at random.
     pub fn random(self, count: usize, stream: &mut Stream) -> usize {
+        if self.blocked == 0 && self.blocked_later.is_empty() {
+            return stream.below(count);
+        }
         pick(self.among(count), stream).unwrap_or(0)
     }
 
@@ -86,26 +89,38 @@ impl<'a> Actions<'a> {
     fn scan(self, values: &[f32]) -> (usize, bool) {
         match (self.blocked, values) {
             (0, &[left, right]) => (usize::from(right > left), left == right),
-            _ => self.scan_many(values),
+            // The same code, unrolled for the four moves on a grid.
+            (0, [_, _, _, _]) => scan_where(values, |_| true),
+            (blocked, [_, _, _, _]) => scan_where(values, |action| blocked >> action & 1 == 0),
+            _ => self.scan_any(values),
         }
     }
 
     #[inline]
-    fn scan_many(self, values: &[f32]) -> (usize, bool) {
-        // Which action wins is a coin toss to the branch predictor, hence the selects.
-        use std::hint::select_unpredictable as select;
-        let mut best = self.among(values.len()).next().unwrap_or(values.len() - 1);
-        let mut largest = values[best];
-        let mut tied = false;
-        for (action, &value) in values.iter().enumerate().skip(best + 1) {
-            if self.allows(action) {
-                tied |= value == largest;
-                best = select(value > largest, action, best);
-                largest = if value > largest { value } else { largest };
-            }
+    fn scan_any(self, values: &[f32]) -> (usize, bool) {
+        match (self.blocked, values.len()) {
+            (0, ..=64) => scan_where(values, |_| true),
+            _ => scan_where(values, |action| self.allows(action)),
         }
-        (best, tied)
     }
+}
+
+#[inline(always)]
+fn scan_where(values: &[f32], allows: impl Fn(usize) -> bool) -> (usize, bool) {
+    // Which action wins is a coin toss to the branch predictor, hence the selects.
+    use std::hint::select_unpredictable as select;
+    let first = (0..values.len()).find(|&action| allows(action)).unwrap_or(values.len() - 1);
+    let mut best = first;
+    let mut largest = values[first];
+    let mut tied = false;
+    for (action, &value) in values.iter().enumerate().skip(1) {
+        // NaN neither wins nor ties.
+        let value = f32::from_bits(select(action > first && allows(action), value.to_bits(), f32::NAN.to_bits()));
+        tied |= value == largest;
+        best = select(value > largest, action, best);
+        largest = if value > largest { value } else { largest };
+    }
+    (best, tied)
 }
 
 fn pick(mut choices: impl Iterator<Item = usize> + Clone, stream: &mut Stream) -> Option<usize> {

@@ -308,8 +308,12 @@ impl Progress {
         Ok(())
     }
 
+    fn exploration<'a>(&self, protocol: &'a Protocol) -> &'a Exploration {
+        if self.record.diverged { &Exploration::RANDOM } else { &protocol.exploration }
+    }
+
     fn plan_ahead(&mut self, protocol: &Protocol) {
-        let exploration = if self.record.diverged { &Exploration::RANDOM } else { &protocol.exploration };
+        let exploration = self.exploration(protocol);
         let steps = self.now.steps;
         self.epsilon = exploration.epsilon(self.now);
         self.next_event_step = if steps < exploration.settles_at_step() { steps + 1 } else { u64::MAX };
@@ -376,7 +380,7 @@ impl Progress {
             return Err(EnvError(format!("the run passed the limit of {MAX_EPISODES} episodes; lower `run.steps`")));
         }
         self.needs_decision = true;
-        self.plan_ahead(protocol);
+        self.epsilon = self.exploration(protocol).epsilon(self.now);
         Ok(())
     }
 

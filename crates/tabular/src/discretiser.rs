@@ -72,7 +72,8 @@ impl Discretiser {
     #[inline(always)]
     pub fn state(&self, observation: &[f32]) -> usize {
         match self.axes.len() {
-            0 => observation[0] as usize,
+            // A cast to 32 bits is much quicker than one to 64.
+            0 => observation[0] as u32 as usize,
             // The loop is unrolled for the usual lengths.
             2 => bin(&self.axes, &observation[..2]),
             4 => bin(&self.axes, &observation[..4]),

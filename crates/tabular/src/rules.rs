@@ -40,7 +40,10 @@ impl Rule for QLearning {
 
     #[inline(always)]
     fn learn(&mut self, taken: Move, next: Option<usize>, transition: &Transition) -> Lesson {
-        let next_value = next.map_or(0.0, |next| transition.next_available.max(self.0.row(next)));
+        let next_value = match next {
+            Some(next) => transition.next_available.max(self.0.row(next)),
+            None => 0.0,
+        };
         self.0.update(taken, next_value)
     }
 
@@ -64,7 +67,10 @@ impl Rule for ExpectedSarsa {
 
     #[inline(always)]
     fn learn(&mut self, taken: Move, next: Option<usize>, transition: &Transition) -> Lesson {
-        let next_value = next.map_or(0.0, |next| expected_value(self.0.row(next), transition));
+        let next_value = match next {
+            Some(next) => expected_value(self.0.row(next), transition),
+            None => 0.0,
+        };
         self.0.update(taken, next_value)
     }
 
@@ -73,7 +79,7 @@ impl Rule for ExpectedSarsa {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn expected_value(values: &[f32], transition: &Transition) -> f32 {
     let available = transition.next_available;
     let epsilon = transition.epsilon as f32;
@@ -141,10 +147,13 @@ impl Rule for DoubleQLearning {
     #[inline(always)]
     fn learn(&mut self, taken: Move, next: Option<usize>, transition: &Transition) -> Lesson {
         let learner = self.stream.below(2);
-        let next_value = next.map_or(0.0, |next| {
-            let best = transition.next_available.greedy(self.tables[learner].row(next), &mut self.stream);
-            self.tables[1 - learner].row(next)[best]
-        });
+        let next_value = match next {
+            Some(next) => {
+                let best = transition.next_available.greedy(self.tables[learner].row(next), &mut self.stream);
+                self.tables[1 - learner].row(next)[best]
+            }
+            None => 0.0,
+        };
         self.tables[learner].update(taken, next_value)
     }
 

@@ -1,11 +1,11 @@
 //! A linear layer whose inputs are nearly all zero, as one-hot ones are. A product with them is a sum of a few rows.
 
-use fearless_simd::{Simd, SimdFloat};
+use fearless_simd::{Simd, SimdBase, SimdFloat, f32x16};
 use qsweep_core::model::OneHot;
 
 use super::linear::Linear;
 use crate::simd::kernels::lanes::relu;
-use crate::simd::kernels::{Kernel, SimdLevel};
+use crate::simd::kernels::{Kernel, LINE, SimdLevel};
 use crate::simd::signal::Signal;
 
 /// For each row of inputs, those that are not zero.
@@ -38,19 +38,22 @@ impl SparseInputs {
     /// Makes a row of each observation.
     #[inline(never)]
     pub fn encode(&mut self, parts: &[Option<OneHot>], observations: &[f32]) {
-        self.clear();
-        for observation in observations.chunks_exact(parts.len()) {
-            let mut first_input = 0;
-            for (part, &value) in parts.iter().zip(observation) {
-                match *part {
-                    Some(OneHot { first, count }) => {
-                        self.push(first_input + ((value as i64 - first) as usize).min(count - 1), 1.0);
-                    }
-                    None => self.push(first_input, value),
-                }
-                first_input += part.map_or(1, |part| part.count);
+        let width = parts.len();
+        let rows = observations.len() / width;
+        self.entries.resize(rows * width, (0, 0.0));
+        self.ends.clear();
+        self.ends.extend((1..rows as u32 + 1).map(|rows| rows * width as u32));
+        let entries = &mut self.entries[..observations.len()];
+        let mut first_input = 0;
+        for (place, part) in parts.iter().enumerate() {
+            for at in (0..rows).map(|row| row * width + place) {
+                let (input, value) = match *part {
+                    Some(OneHot { first, count }) => (((observations[at] as i64 - first) as usize).min(count - 1), 1.0),
+                    None => (0, observations[at]),
+                };
+                entries[at] = ((first_input + input) as u32, value);
             }
-            self.end_row();
+            first_input += part.map_or(1, |part| part.count);
         }
     }
 
@@ -97,19 +100,21 @@ impl Kernel for Forward<'_> {
     #[inline(always)]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
         let weights = self.linear.weights.by_input();
-        let biases = self.linear.biases.in_use().row(0);
-        let length = self.linear.units.next_multiple_of(V::LEN);
-        let zero = V::splat(simd, 0.0);
-        for (row, entries) in self.inputs.rows().enumerate() {
-            let outputs = &mut self.outputs.values.row_mut(row)[..length];
-            for (out, biases) in outputs.chunks_exact_mut(V::LEN).zip(biases.chunks_exact(V::LEN)) {
-                V::from_slice(simd, biases).store_slice(out);
-            }
-            for &(input, value) in entries {
-                add_multiple::<S, V>(simd, outputs, value, weights.row(input as usize));
-            }
-            for out in outputs.chunks_exact_mut(V::LEN).filter(|_| self.then_relu) {
-                relu(V::from_slice(simd, out), zero).store_slice(out);
+        let row_lines = weights.stride() / LINE;
+        let weights = weights.values().as_chunks().0;
+        let biases = &self.linear.biases.in_use().row(0).as_chunks().0[..self.linear.units.div_ceil(LINE)];
+        let outputs = self.outputs.values.values_mut().as_chunks_mut().0;
+        let zero = f32x16::splat(simd, 0.0);
+        for (line, biases) in biases.iter().enumerate() {
+            let biases = f32x16::load_array_ref(simd, biases);
+            for (row, entries) in self.inputs.rows().enumerate() {
+                let mut sum = biases;
+                for &(input, value) in entries {
+                    let weights = f32x16::load_array_ref(simd, &weights[input as usize * row_lines + line]);
+                    sum = weights.mul_add_precise(value, sum);
+                }
+                let output = if self.then_relu { relu(sum, zero) } else { sum };
+                output.store_array(&mut outputs[row * row_lines + line]);
             }
         }
     }
@@ -126,20 +131,17 @@ impl Kernel for Backward<'_> {
 
     #[inline(always)]
     fn run<S: Simd, V: SimdFloat<S, Element = f32>>(self, simd: S) {
-        let gradient = &mut self.linear.weights.learnt.gradient;
-        let length = self.linear.units.next_multiple_of(V::LEN);
-        for (row, entries) in self.inputs.rows().enumerate() {
-            let deltas = &self.outputs.deltas.row(row)[..length];
-            for &(input, value) in entries {
-                add_multiple::<S, V>(simd, gradient.row_mut(input as usize), value, deltas);
+        let row_lines = self.outputs.deltas.stride() / LINE;
+        let deltas = self.outputs.deltas.values().as_chunks().0;
+        let gradient = self.linear.weights.learnt.gradient.values_mut().as_chunks_mut().0;
+        for line in 0..self.linear.units.div_ceil(LINE) {
+            for (row, entries) in self.inputs.rows().enumerate() {
+                let deltas = f32x16::load_array_ref(simd, &deltas[row * row_lines + line]);
+                for &(input, value) in entries {
+                    let sum = &mut gradient[input as usize * row_lines + line];
+                    deltas.mul_add_precise(value, f32x16::load_array_ref(simd, sum)).store_array(sum);
+                }
             }
         }
-    }
-}
-
-#[inline(always)]
-fn add_multiple<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, sums: &mut [f32], factor: f32, row: &[f32]) {
-    for (sum, lanes) in sums.chunks_exact_mut(V::LEN).zip(row.chunks_exact(V::LEN)) {
-        V::from_slice(simd, lanes).mul_add_precise(factor, V::from_slice(simd, sum)).store_slice(sum);
     }
 }
