@@ -51,7 +51,11 @@ pub fn loss(loss: Loss, fit: Fit, losses: &mut [f32]) -> Lesson {
         losses[sample] = weight * loss;
     }
     // A running sum would keep the loop above from running as vectors.
-    let mean_loss = losses.iter().fold(0.0, |sum, loss| sum + loss);
-    let largest_value = fit.predicted.iter().fold(f32::MIN, |largest, &value| larger(value, largest));
+    let mut mean_loss = 0.0;
+    let mut largest_value = f32::MIN;
+    for (&loss, &value) in losses.iter().zip(fit.predicted) {
+        mean_loss += loss;
+        largest_value = larger(value, largest_value);
+    }
     Lesson::update(mean_loss, largest_value)
 }
