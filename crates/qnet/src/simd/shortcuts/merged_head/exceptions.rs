@@ -39,7 +39,8 @@ struct Pairs<'a> {
 }
 
 impl PanelKernel for Pairs<'_> {
-    const WIDEST_OF_LINES: usize = WIDEST;
+    // Each panel walks all the pairs again, which costs more than running out of registers.
+    const WIDEST: usize = WIDEST;
 
     #[inline(always)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize) {
