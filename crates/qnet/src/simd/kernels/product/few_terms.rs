@@ -11,10 +11,6 @@ use crate::simd::kernels::panels::PanelKernel;
 pub(super) struct FewTerms<const TERMS: usize>(pub Cursor);
 
 impl<const TERMS: usize> PanelKernel for FewTerms<TERMS> {
-    // Eight vectors leave AVX2 enough registers for the rest.
-    const WIDEST: usize = if TERMS > 2 { 2 } else { 4 };
-    const WIDEST_OF_LINES: usize = 4;
-
     #[inline(always)]
     unsafe fn panel<S: Simd, V: SimdFloat<S, Element = f32>, const WIDTH: usize>(&mut self, simd: S, column: usize) {
         // The two usual cases each get a loop without branches.

@@ -37,6 +37,7 @@ impl<'a> Product<'a> {
         unsafe {
             match (whole.zeros.is_null(), whole.shape.terms) {
                 (false, _) => run_panels(level, columns, &mut Tiles::<true, false>(whole)),
+                (true, 1) => run_panels(level, columns, &mut FewTerms::<1>(whole)),
                 (true, 2) => run_panels(level, columns, &mut FewTerms::<2>(whole)),
                 (true, 3) => run_panels(level, columns, &mut FewTerms::<3>(whole)),
                 (true, 4) => run_panels(level, columns, &mut FewTerms::<4>(whole)),
