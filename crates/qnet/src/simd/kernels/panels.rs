@@ -11,7 +11,7 @@ pub const WIDEST: usize = 8;
 
 /// A routine written once for panels of any width.
 pub trait PanelKernel {
-    /// The most vectors that it has registers for.
+    /// The most vectors in one of its panels. A wider one saves passes over the rows, but may run out of registers.
     const WIDEST: usize = 4;
 
     /// The same with AVX-512, which has twice the registers. Its vectors fill a line.
